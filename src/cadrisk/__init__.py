@@ -1,0 +1,24 @@
+"""Develop, validate and explain coronary artery disease risk models from clinical tables."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+__all__ = ["Run", "UserError", "compare", "load_model", "predict", "run", "validate"]
+
+if TYPE_CHECKING:
+    from cadrisk.commands.compare import compare
+    from cadrisk.commands.predict import load_model, predict
+    from cadrisk.commands.run import run
+    from cadrisk.commands.validate import validate
+    from cadrisk.errors import UserError
+    from cadrisk.store.runs import Run
+
+_HOMES = {"Run": "store.runs", "UserError": "errors", "load_model": "commands.predict"}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that `cadrisk --help` does not wait for scikit-learn."""
+    if name not in __all__:
+        raise AttributeError(f"module 'cadrisk' has no attribute {name!r}")
+    return getattr(import_module(f"cadrisk.{_HOMES.get(name, f'commands.{name}')}"), name)
