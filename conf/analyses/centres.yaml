@@ -1,0 +1,2 @@
+# Performance within each centre, and what the centre and the missing values predict alone.
+{}

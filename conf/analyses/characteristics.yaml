@@ -1,0 +1,2 @@
+# A table of the predictors by outcome.
+{}

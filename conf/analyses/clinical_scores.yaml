@@ -1,0 +1,2 @@
+# Published pre-test scores as baselines, where dataset.pretest maps their inputs.
+{}

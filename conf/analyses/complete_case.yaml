@@ -1,0 +1,2 @@
+# The first model developed again on the patients without missing values.
+{}

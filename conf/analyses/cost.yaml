@@ -1,0 +1,2 @@
+# Training and prediction time of each final model.
+{}

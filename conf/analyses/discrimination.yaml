@@ -1,0 +1,2 @@
+# ROC and precision-recall curves, and the confusion matrix.
+{}

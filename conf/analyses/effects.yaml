@@ -1,0 +1,3 @@
+# Partial dependence with ICE, and accumulated local effects.
+patients: 500
+top: 12

@@ -1,0 +1,2 @@
+# How much each patient's risk moves when the development is redone on bootstrap samples. Costly.
+refits: 50

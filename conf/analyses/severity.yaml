@@ -1,0 +1,2 @@
+# For graded outcomes: the confusion matrix, and calibration for each grade or worse.
+{}

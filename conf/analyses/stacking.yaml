@@ -1,0 +1,2 @@
+# For stacks: each member's held-out score, and what the blender relies on.
+{}

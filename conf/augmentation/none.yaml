@@ -1,0 +1,2 @@
+# No resampling.
+label: none

@@ -1,0 +1,58 @@
+# The defaults are a careful statistician's. An experiment holds only what it changes.
+defaults:
+  - _self_
+  - dataset: uci
+  - preprocessing: standard
+  - augmentation: none
+  - search: grid
+  - validation: nested
+  - optional experiment: null
+
+seed: 42
+
+# Names of files in models/. The first leads the report. An entry may carry settings: `- svm: {grid: ...}`.
+models: [recommended, logistic]
+
+# Names of files in analyses/, in the report's order. One that does not apply to the cohort is skipped.
+analyses:
+  - characteristics
+  - severity
+  - discrimination
+  - calibration
+  - decision_curve
+  - comparison
+  - centres
+  - subgroups
+  - clinical_scores
+  - complete_case
+  - sample_size
+  - stacking
+  - shap
+  - effects
+  - importance
+
+explain: null  # the models to explain: null for the first, all, or a list
+
+search:
+  metric: log_loss  # log_loss, brier, roc_auc, accuracy, f1, mae, rmse or r2
+
+validation:
+  folds: 5
+  repeats: null  # null: nested folds are repeated 3 times under 2,000 patients
+  inner: null  # null: the other outer folds serve as inner folds; a number: separate inner folds
+
+decision:
+  calibration: auto  # none, platt or isotonic; auto is platt for a resampled model
+  threshold: youden  # youden, sensitivity, or a fixed risk such as 0.2
+  sensitivity: 0.9  # the target of threshold=sensitivity
+
+bootstrap: 2000
+save_models: true
+
+engine:
+  workers: null  # null: every core this process may use
+  cache: true
+  cache_gb: 5
+  scheduler: null  # a Dask address
+
+published: null

@@ -1,0 +1,23 @@
+# @package _global_
+# Study A: CatBoost with SMOTE on the 920 UCI patients.
+defaults:
+  - override /preprocessing: label_zscore
+  - override /augmentation: smote
+
+dataset: {plain_folds: true}
+models: [catboost]
+search: {metric: accuracy}
+validation: {repeats: 1, inner: 3}
+decision: {calibration: none, threshold: 0.5}
+
+published:
+  study: A
+  source: Explainable AI for Coronary Artery Disease Stratification Using Routine Clinical Data
+  figures:
+    catboost:
+      accuracy: [0.8278, 0.8011, 0.8522]
+      precision: 0.8467
+      recall: 0.8407
+      f1: 0.8436
+      roc_auc: 0.90
+      brier: 0.1252

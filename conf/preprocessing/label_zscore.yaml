@@ -1,0 +1,5 @@
+# Label encoding, median imputation and z-scores.
+impute: median
+impute_levels: median
+scale: standard
+encode: ordinal

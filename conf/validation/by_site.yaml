@@ -1,0 +1,2 @@
+# Each centre is left out in turn.
+scheme: by_site
