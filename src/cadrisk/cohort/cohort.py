@@ -1,0 +1,65 @@
+"""The patients as every later step sees them."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from cadrisk.arrays import Array
+from cadrisk.cohort.columns import Column
+from cadrisk.cohort.findings import Finding
+from cadrisk.cohort.outcome import Outcome
+from cadrisk.cohort.table import Table
+from cadrisk.cohort.text import name_key
+from cadrisk.errors import UserError, suggestion
+
+
+@dataclass(frozen=True)
+class Cohort:
+    title: str
+    columns: tuple[Column, ...]
+    outcome: Outcome
+    X: Array  # numbers and level positions, one column for each of `columns`
+    y: Array  # 0 for the healthiest class
+    rows: Array  # positions among the input's data rows
+    patient: Array  # the same number for all of a patient's rows
+    site: Array | None  # the centre's name
+    table: Table  # the same rows as the file has them, with the columns that are no predictors
+    flow: tuple[tuple[str, int], ...]  # the rows read, then each reason for leaving some out
+    findings: tuple[Finding, ...]
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    @property
+    def classes(self) -> int:
+        return len(self.outcome.classes)
+
+    @property
+    def patients(self) -> int:
+        return len(np.unique(self.patient))
+
+    @property
+    def digest(self) -> str:
+        parts = [self.X, self.y, self.rows, self.patient]
+        return hashlib.sha256(b"".join(part.astype(float).tobytes() for part in parts)).hexdigest()
+
+    def position(self, name: str, wanted_by: str) -> int:
+        names = [column.name for column in self.columns]
+        for found in (names, [name_key(known) for known in names]):
+            if (key := name if found is names else name_key(name)) in found:
+                return found.index(key)
+        raise UserError(f"{wanted_by}: '{name}' is not a predictor. {suggestion(name, names)}")
+
+    def take(self, rows: Array) -> Self:
+        return replace(
+            self,
+            X=self.X[rows],
+            y=self.y[rows],
+            rows=self.rows[rows],
+            patient=pd.factorize(self.patient[rows])[0],
+            site=None if self.site is None else self.site[rows],
+            table=self.table.take(rows),
+        )

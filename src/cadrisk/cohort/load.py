@@ -1,0 +1,159 @@
+"""The way from a dataset's config to a checked cohort."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from cadrisk.arrays import Array
+from cadrisk.cohort.cohort import Cohort
+from cadrisk.cohort.columns import Column
+from cadrisk.cohort.download import fetch
+from cadrisk.cohort.files import read_table
+from cadrisk.cohort.findings import Finding, Stop, override
+from cadrisk.cohort.known import check_against_uci
+from cadrisk.cohort.leaks import find_leaks
+from cadrisk.cohort.outcome import Outcome, matches, read_outcome
+from cadrisk.cohort.patients import link_rows
+from cadrisk.cohort.predictors import as_numbers, describe, trouble_findings
+from cadrisk.cohort.roles import REASONS, role
+from cadrisk.cohort.table import Table, from_frame
+from cadrisk.config.locations import SHIPPED_DATA, data_folder
+from cadrisk.config.schema import ColumnConfig, DatasetConfig
+from cadrisk.errors import UserError, counted, listing
+
+
+def load_cohort(dataset: DatasetConfig, frame: pd.DataFrame | None = None) -> Cohort:
+    cohort = interpret(open_dataset(dataset, frame), dataset)
+    if any(finding.severity == "error" for finding in cohort.findings):
+        raise Stop(cohort.findings)
+    return cohort
+
+
+def open_dataset(dataset: DatasetConfig, frame: pd.DataFrame | None = None) -> Table:
+    wanted = list(dataset.count.columns) if dataset.count else [dataset.target or ""]
+    if not all(wanted):
+        raise UserError("Name the outcome's column with dataset.target=COLUMN.")
+    if frame is not None:
+        table = from_frame(frame)
+    elif dataset.download and dataset.path:
+        table = fetch(data_folder() / dataset.path, dataset.download, wanted)
+    elif path := dataset.path or (dataset.shipped and SHIPPED_DATA / dataset.shipped):
+        table = read_table(Path(path), wanted, dataset.sheet)
+    else:
+        raise UserError("Name the file with dataset.path=FILE.")
+    return replace(table, decimal=dataset.decimal)
+
+
+def interpret(table: Table, dataset: DatasetConfig, fixed: tuple[Column, ...] | None = None) -> Cohort:
+    """Make a cohort of a table. A saved model brings its own, `fixed`, predictors."""
+    findings = list(table.findings)
+    flow, rows = [("Rows in the file", len(table))], np.arange(len(table))
+    for name, levels in dataset.where.items():
+        inside = matches(table, table.require(name, "dataset.where"), levels)
+        flow.append((f"Left out: {name} is not {' or '.join(levels)}", int((~inside).sum())))
+        table, rows = table.take(inside), rows[inside]
+    outcome, y = read_outcome(table, dataset)
+    findings.append(_outcome_finding(outcome))
+    if unknown := int((y < 0).sum()):
+        flow.append(("Left out: no outcome", unknown))
+        message = f"Left out {counted(unknown, 'row')} without an outcome, the first on line "
+        findings.append(
+            Finding("outcome_missing", "warning", outcome.column, f"{message}{table.lines[y < 0][0]}.")
+        )
+        table, rows, y = table.take(y >= 0), rows[y >= 0], y[y >= 0]
+
+    described, roles = _sort_columns(table, dataset, outcome, fixed, findings)
+    if not described:
+        raise UserError(f"{table.source} has no column that can be a predictor.")
+    columns, X = tuple(described), np.column_stack(list(described.values()))
+    identifiers = [name for name, found in roles.items() if found == "identifier"]
+    if dataset.patient_id:
+        identifiers = [table.require(dataset.patient_id, "dataset.patient_id")]
+    patient, linked = link_rows(table, identifiers, X, twins=not dataset.plain_folds)
+    findings += linked
+    if not (dataset.shipped or dataset.download):
+        findings += check_against_uci(columns, X, outcome, y, dataset)
+    if fixed is None:
+        findings += _leak_findings(columns, X, y, patient, dataset, table)
+    site = next((_site_names(table, name, dataset) for name in roles if roles[name] == "centre"), None)
+    title = dataset.title or table.source
+    return Cohort(title, columns, outcome, X, y, rows, patient, site, table, tuple(flow), tuple(findings))
+
+
+def _sort_columns(
+    table: Table,
+    dataset: DatasetConfig,
+    outcome: Outcome,
+    fixed: tuple[Column, ...] | None,
+    findings: list[Finding],
+) -> tuple[dict[Column, Array], dict[str, str]]:
+    """The predictors with their values, and the role of each other column."""
+    declared = {table.require(name, "dataset.columns"): own for name, own in dataset.columns.items()}
+    dropped = {table.require(name, "dataset.drop") for name in dataset.drop}
+    confirmed = {table.require(name, "dataset.confirm") for name in dataset.confirm}
+    named = [("site", dataset.site, "centre"), ("patient_id", dataset.patient_id, "identifier")]
+    roles = {table.require(name, f"dataset.{key}"): found for key, name, found in named if name}
+    given = {table.require(column.name, "a predictor of the model"): column for column in fixed or ()}
+    spent = {outcome.column, *(dataset.count.columns if dataset.count else ())}
+
+    predictors = {}
+    for name, column in given.items():
+        predictors[column], trouble = column.encode(table, name)
+        findings += trouble_findings(table, name, trouble)
+    for name in [name for name in table.cells if name not in spent and name not in given]:
+        own = declared.get(name, ColumnConfig())
+        unused = name in dropped or fixed is not None
+        try:
+            numbers = None if own.kind == "category" else as_numbers(table, name)
+        except Stop:
+            if not unused:
+                raise
+            numbers = None
+        found = roles.get(name) or role(table, name, numbers)
+        vouched = name in confirmed or own.kind is not None
+        if found and (name in roles or unused or found == "constant" or not vouched):
+            roles[name] = found
+            message = f"'{name}' {REASONS[found]}, so it is not a predictor."
+            findings.append(Finding(found, "warning" if found == "free_text" else "info", name, message))
+        elif unused:
+            findings.append(Finding("dropped", "info", name, f"'{name}' is not used as a predictor."))
+        else:
+            column, values, notes = describe(table, name, own, numbers)
+            predictors[column] = values
+            findings += notes
+    return predictors, roles
+
+
+def _site_names(table: Table, name: str, dataset: DatasetConfig) -> Array:
+    own = dataset.columns.get(name, ColumnConfig()).model_copy(update={"kind": "category"})
+    column, values, _ = describe(table, name, own, None)
+    return np.array([*column.level_names, "Not recorded"], object)[np.nan_to_num(values, nan=-1).astype(int)]
+
+
+def _outcome_finding(outcome: Outcome) -> Finding:
+    if outcome.graded:
+        message = f"The outcome has ordered grades, from the healthiest: {listing(outcome.names)}."
+    else:
+        well, sick = map(listing, outcome.classes)
+        message = f"In '{outcome.column}', {sick} counts as disease and {well} as none."
+    return Finding("outcome_read", "info", outcome.column, message)
+
+
+def _leak_findings(
+    columns: tuple[Column, ...], X: Array, y: Array, patient: Array, dataset: DatasetConfig, table: Table
+) -> list[Finding]:
+    once = np.unique(patient, return_index=True)[1]  # copies of a row would vouch for each other
+    cuts = [find_leaks(columns, X[once], y[once] >= grade) for grade in range(1, y.max() + 1)]
+    leaks = list(dict.fromkeys(name for names in cuts for name in names))
+    confirmed = [table.find(name) for name in dataset.confirm]
+    if open_leaks := [name for name in leaks if name not in confirmed]:
+        message = (
+            f"The outcome is all but reproduced by {listing(open_leaks)}. A column that is part of the diagnosis, "
+            f"or recorded after it, must go: {override('dataset.drop', [*dataset.drop, *open_leaks])}. If it "
+            f"is really known beforehand, say so: {override('dataset.confirm', [*dataset.confirm, *open_leaks])}"
+        )
+        return [Finding("outcome_leak", "error", ", ".join(open_leaks), message)]
+    message = f"The outcome is all but reproduced by {listing(leaks)}, confirmed as known beforehand."
+    return [Finding("outcome_leak", "warning", ", ".join(leaks), message)] if leaks else []
