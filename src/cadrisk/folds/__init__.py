@@ -1,0 +1,1 @@
+"""Who trains and who is tested. A validation scheme is only a list of splits."""

@@ -1,0 +1,1 @@
+"""Arithmetic on outcomes and risks. Every statistic takes many bootstrap samples at once."""
