@@ -1,0 +1,3 @@
+from cadrisk.cli import main
+
+raise SystemExit(main())

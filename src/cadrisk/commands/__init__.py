@@ -1,0 +1,1 @@
+"""One module for each command. The Python API is these same functions."""

@@ -1,0 +1,130 @@
+"""Scoring new patients with a saved model."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from cadrisk.arrays import Array, grade_columns
+from cadrisk.cohort.columns import Column
+from cadrisk.cohort.files import read_table
+from cadrisk.cohort.table import Table, from_frame
+from cadrisk.errors import UserError, counted
+from cadrisk.store.models import SavedModel, open_model
+from cadrisk.store.runs import Run
+from cadrisk.store.tables import write_csv
+
+if TYPE_CHECKING:
+    from imblearn.pipeline import Pipeline
+
+log = logging.getLogger("cadrisk")
+
+REASONS = 3
+_FLAGS = {
+    "unseen_level": "unseen level, read as missing",
+    "not_a_number": "not a number, read as missing",
+    "implausible_value": "outside the plausible range, read as missing",
+    "limit_value": "a limit, read as that limit",
+    "far": "far outside the training range",
+}
+
+
+def load_model(run: str | Path | Run, model: str | None = None) -> "Pipeline":
+    """A run's saved model, verified: an imblearn pipeline that takes a DataFrame of raw columns."""
+    return open_model(Run.open(run), model).pipeline
+
+
+def predict(
+    run: str | Path | Run, data: pd.DataFrame, model: str | None = None, explain: bool = False
+) -> pd.DataFrame:
+    """A copy of `data` with `risk`, `call` and `flags` added, and with `explain` the main reasons."""
+    added = score(open_model(Run.open(run), model), from_frame(data), explain)
+    return data.rename(columns=_out_of_the_way(list(data.columns), added)).assign(**added)
+
+
+def predict_file(
+    run: Path, path: Path, output: Path, model: str | None, explain: bool, overrides: Sequence[str]
+) -> None:
+    if output.exists() and path.exists() and output.samefile(path):
+        raise UserError(f"{output} is the input file. Give -o another name.")
+    if output.suffix.lower() != ".csv" or not output.parent.is_dir():
+        raise UserError(f"-o {output}: name a .csv file in a folder that exists.")
+    saved, sheet, decimal = open_model(Run.open(run), model), None, None
+    if overrides:
+        from cadrisk.config.compose import dataset_settings
+
+        settings = dataset_settings(overrides)
+        sheet, decimal = settings.sheet, settings.decimal
+    table = replace(read_table(path, [column.name for column in saved.columns], sheet), decimal=decimal)
+    added = score(saved, table, explain)
+    renamed = _out_of_the_way(list(table.cells), added)
+    write_csv(output, {renamed.get(name, name): cells for name, cells in table.cells.items()} | added)
+    for finding in table.findings[1:]:
+        log.info(finding.message)
+    if flagged := int((added["flags"] != "").sum()):
+        log.warning("Check the column 'flags': it is set in %s.", counted(flagged, "row"))
+    log.info("Wrote %s from %s to %s", counted(len(table), "risk"), saved.label, output)
+
+
+def _out_of_the_way(names: list[str], added: dict[str, Array]) -> dict[str, str]:
+    """New names for the user's columns that are called like ours."""
+    renamed = {}
+    for name in added.keys() & names:
+        renamed[name] = f"{name}_input"
+        while renamed[name] in names:
+            renamed[name] += "_input"
+    return renamed
+
+
+def score(saved: SavedModel, table: Table, explain: bool) -> dict[str, Array]:
+    if not len(table):
+        raise UserError(f"{table.source} has no rows.")
+    X, flags = np.empty((len(table), len(saved.columns)), order="F"), np.full(len(table), "", object)
+
+    def flag(rows: Array, text: str) -> None:
+        flags[rows] = [f"{before}; {text}" if before else text for before in flags[rows]]
+
+    for at, column in enumerate(saved.columns):
+        X[:, at], trouble = column.encode(table, table.require(column.name, "a predictor of the model"))
+        trouble["far"] = _far(column, X[:, at])
+        for code in _FLAGS:
+            flag(trouble.get(code, np.zeros(len(X), bool)), f"{column.name}: {_FLAGS[code]}")
+    risks, blank = saved.model.risks(X), np.isnan(X).sum(axis=1) == X.shape[1]
+    call = saved.model.decision_.call(risks)
+    if blank.any():
+        risks[blank], call = np.nan, np.where(blank, np.nan, call.astype(object))
+        flag(blank, "no predictor has a value, so there is no risk")
+    added = {"risk": risks[:, 0], **grade_columns(risks), "call": call, "flags": flags}
+    return added | (_reasons(saved, X, blank) if explain else {})
+
+
+def _far(column: Column, values: Array) -> Array:
+    """Beyond the usual range by half its width, or under half its lowest value, as another unit would be."""
+    low, high = column.seen or (-np.inf, np.inf)
+    margin = max(high - low, 1 if column.seen and high == low else 0) / 2
+    return (values < low - margin) | (values > high + margin) | ((low > 0) & (values < low / 2))
+
+
+def _reasons(saved: SavedModel, X: Array, blank: Array) -> dict[str, Array]:
+    from cadrisk.explain.shapley import SCALES, explain
+
+    terms = explain(saved.model, X, saved.synthetic, seed=0)
+
+    def reason(row: int, at: int) -> str:
+        value, described = terms.values[row, at], saved.columns[at].describe(X[row, at])
+        way = "raises" if value > 0 else "lowers"
+        return (
+            f"{described} ({way} {SCALES[terms.scale]} by {abs(value):.2g})"
+            if value and not blank[row]
+            else ""
+        )
+
+    order = np.argsort(-np.abs(terms.values), axis=1, kind="stable")[:, :REASONS]
+    return {
+        f"reason_{n}": np.array([reason(*pair) for pair in enumerate(own)], object)
+        for n, own in enumerate(order.T, 1)
+    }
