@@ -1,14 +1,16 @@
 # @package _global_
 # Study A: CatBoost with SMOTE on the 920 UCI patients.
 defaults:
+  - override /dataset: uci_as_published
   - override /preprocessing: label_zscore
   - override /augmentation: smote
 
-dataset: {plain_folds: true}
 models: [catboost]
 search: {metric: accuracy}
 validation: {repeats: 1, inner: 3}
 decision: {calibration: none, threshold: 0.5}
+analyses: [characteristics, discrimination, calibration, decision_curve, comparison, centres, subgroups,
+           clinical_scores, sample_size, shap, effects, importance]
 
 published:
   study: A

@@ -1,9 +1,9 @@
 # @package _global_
 # Study D, with the arms that tell its three changes apart: the model, the tuning and the features.
 defaults:
+  - override /dataset: uci_as_published
   - override /preprocessing: engineered
 
-dataset: {plain_folds: true}
 models:
   - gradient_boosting: {label: "Boosting, tuned, engineered"}
   - svm: {label: "SVM, tuned, engineered"}

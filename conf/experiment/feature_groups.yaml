@@ -4,7 +4,9 @@ defaults:
   - override /dataset: z_alizadeh
   - override /preprocessing: label_minmax
 
-dataset: {plain_folds: true}
+dataset:
+  plain_folds: true
+  confirm: [Exertional CP]  # constant, but one of the study's 55 inputs
 models:
   - all_scaled: {base: mlp_5_6, label: "All, scaled"}
   - demographic_scaled: {base: mlp_5_6, label: "Demographic, scaled", features: demographic}

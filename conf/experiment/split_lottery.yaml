@@ -1,9 +1,9 @@
 # @package _global_
 # How far the AUC of one 80/20 split moves with its seed, with study E's figure marked. For any cohort.
 defaults:
+  - override /dataset: uci_as_published
   - override /preprocessing: onehot_zscore
 
-dataset: {plain_folds: true}
 models:
   - random_forest: {grid: null, params: {min_samples_leaf: 3, n_estimators: 100}}
   - logistic: {grid: null}

@@ -1,9 +1,9 @@
 # @package _global_
 # Study E: two stacks beside a forest. With the torch extra, add funnel_mlp to the models.
 defaults:
+  - override /dataset: uci_as_published
   - override /preprocessing: ratios
 
-dataset: {plain_folds: true}
 models:
   - stack_two_levels
   - stack_three_levels

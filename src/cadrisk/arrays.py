@@ -26,8 +26,8 @@ def to_probabilities(risks: Array) -> Array:
 
 def grade_columns(risks: Array) -> dict[str, Array]:
     """Each grade's probability, for a graded outcome."""
-    probabilities = to_probabilities(risks).T if risks.shape[1] > 1 else np.empty(0)
-    return {f"p_grade_{grade}": values for grade, values in enumerate(probabilities)}
+    graded = risks.shape[1] > 1
+    return {f"p_grade_{grade}": values for grade, values in enumerate(to_probabilities(risks).T) if graded}
 
 
 def or_worse(y: Array, classes: int) -> Array:

@@ -112,8 +112,8 @@ def _sort_columns(
                 raise
             numbers = None
         found = roles.get(name) or role(table, name, numbers)
-        vouched = name in confirmed or own.kind is not None
-        if found and (name in roles or unused or found == "constant" or not vouched):
+        vouched = name in confirmed or (own.kind is not None and found != "constant")
+        if found and (name in roles or unused or not vouched):
             roles[name] = found
             message = f"'{name}' {REASONS[found]}, so it is not a predictor."
             findings.append(Finding(found, "warning" if found == "free_text" else "info", name, message))

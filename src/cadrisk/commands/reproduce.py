@@ -65,7 +65,7 @@ def _rows(name: str, study: Published, stated: Run, nested: Run) -> list[dict[st
             by_protocol, honest = (tuple(table.loc[model, metric]) for table in tables)
             verdict = position(figure, honest)
             if verdict.startswith(("above", "below")) and position(figure, by_protocol).startswith("within"):
-                verdict += ", but within one split's"
+                verdict += "; one split could give it"
             rows.append(
                 {
                     "study": study.study,

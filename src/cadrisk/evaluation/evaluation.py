@@ -170,7 +170,7 @@ def _fitting_findings(development: Development) -> list[Finding]:
             for f in folds
         ):
             message = (
-                f"{label} gave everyone in a fold the same risk: it found nothing to learn from so few rows."
+                f"{label} gave everyone in a fold the same risk: it learned nothing there."
             )
             findings.append(Finding("constant_risk", "warning", "", message))
         if not all(engine.result(fit).converged for fold in folds for _, fit, _ in fold.developed.parts()):

@@ -71,7 +71,7 @@ def lime(
         settled = bool((gaps > _SURE * np.hypot(errors[inside], errors[outside])).all())
         if settled or samples >= most:
             spread = moments[-1, -1] - moments[0, -1] ** 2 / samples
-            r2 = 1 - residual / spread if spread > 1e-12 else 0.0
+            r2 = float(1 - residual / spread) if spread > 1e-12 else 0.0
             return Local(effects, errors, tuple(order[:top].tolist()), settled, r2, samples)
 
 

@@ -28,6 +28,8 @@ def _style() -> dict[str, Any]:
         "axes.spines.right": False,
         "axes.formatter.useoffset": False,
         "figure.labelsize": 9,
+        "figure.constrained_layout.h_pad": 0.07,
+        "figure.constrained_layout.w_pad": 0.07,
         "legend.fontsize": 8,
         "legend.frameon": False,
         "lines.linewidth": 1.4,

@@ -16,7 +16,7 @@ def _swarm(values: np.ndarray) -> np.ndarray:
 
 
 def beeswarm(figure: Any, table: pd.DataFrame, scale: str) -> None:
-    """A category with more than two levels gets a row for none of them, so its levels are named in place."""
+    """A category's colours run through its levels, and the first and last are named beside its row."""
     parts = list(table.groupby("predictor", sort=False))
     axes, labels = single(figure, 1.1 + 0.33 * len(parts)), []
     for row, (name, part) in enumerate(parts):
@@ -26,7 +26,7 @@ def beeswarm(figure: Any, table: pd.DataFrame, scale: str) -> None:
         shade = (rank - rank.min()) / max(1, rank.max() - rank.min())
         axes.scatter(shap[~known], y[~known], color="#bbbbbb", **style)
         points = axes.scatter(shap[known], y[known], c=shade, cmap="viridis", vmin=0, vmax=1, **style)
-        levels = [wrap(level, 16, 1) for level in dict.fromkeys(part["level"][known]) if level]
+        levels = [wrap(level, 20, 1) for level in dict.fromkeys(part["level"][known]) if level]
         labels.append(wrap(name, 40, 1) + (f"\n({levels[0]} … {levels[-1]})" if len(levels) > 1 else ""))
     name_rows(axes, labels)
     axes.set_yticklabels(labels, size=8)
@@ -38,7 +38,8 @@ def beeswarm(figure: Any, table: pd.DataFrame, scale: str) -> None:
 
 
 def radial(figure: Any, table: pd.DataFrame) -> None:
-    figure.set_size_inches(5.8, 4.4)
+    figure.set_size_inches(6.4, 4.4)
+    figure.get_layout_engine().set(rect=(0.2, 0.02, 0.6, 0.96))  # the layout misjudges labels around a circle
     axes = figure.add_subplot(projection="polar", theta_offset=np.pi / 2, theta_direction=-1)
     angles = np.linspace(0, 2 * np.pi, len(table), endpoint=False)
     axes.bar(angles, table["mean_shap"], min(0.9, 5.4 / len(table)), color=BLUE, alpha=0.85, zorder=2)
