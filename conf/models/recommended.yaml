@@ -1,23 +1,20 @@
 # The mean log-odds of three models that err in different ways. Its SHAP values are exact.
 label: Recommended ensemble
 levels:
-  - - logistic
+  # Smooth and additive, which is most of the signal in clinical tables.
+  - - logistic_spline
+    # Low-order interactions and sharp steps.
     - boosting:
         base: catboost
         label: Shallow CatBoost
-        params: {depth: 3, learning_rate: 0.03, l2_leaf_reg: 10, border_count: 64}
-        grid: {iterations: [200, 300, 450]}
-    # LightGBM's forest works in log-odds, so that its contributions add to the others'.
-    - forest:
-        base: lightgbm
-        label: Randomised forest
         grid: null
-        params:
-          boosting_type: rf
-          extra_trees: true
-          n_estimators: 150
-          num_leaves: 48
-          min_child_samples: 3
-          subsample: 0.7
-          feature_fraction_bynode: 0.4
+        params: {depth: 4, iterations: 350, learning_rate: 0.03, l2_leaf_reg: 6, random_strength: 4, rsm: 0.5,
+                 border_count: 64}
+    # Random cut points smooth the steps, as a forest does, but in log-odds, so that contributions add up.
+    - random_boosting:
+        base: lightgbm
+        label: Randomised LightGBM
+        params: {extra_trees: true, num_leaves: 6, learning_rate: 0.03, min_child_samples: 5, subsample: 0.7,
+                 feature_fraction_bynode: 0.4, reg_lambda: 3}
+        grid: {n_estimators: [100, 200, 300]}
   - [average]

@@ -4,17 +4,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
-__all__ = ["Run", "UserError", "compare", "load_model", "predict", "run", "validate"]
+__all__ = ["UCI_TABLE", "Run", "UserError", "compare", "load_model", "predict", "run", "validate"]
 
 if TYPE_CHECKING:
     from cadrisk.commands.compare import compare
     from cadrisk.commands.predict import load_model, predict
     from cadrisk.commands.run import run
     from cadrisk.commands.validate import validate
+    from cadrisk.config.locations import UCI_TABLE
     from cadrisk.errors import UserError
     from cadrisk.store.runs import Run
 
-_HOMES = {"Run": "store.runs", "UserError": "errors", "load_model": "commands.predict"}
+_HOMES = {"UCI_TABLE": "config.locations", "Run": "store.runs", "UserError": "errors", "load_model": "commands.predict"}
 
 
 def __getattr__(name: str) -> Any:

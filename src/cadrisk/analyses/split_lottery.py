@@ -49,7 +49,7 @@ def _draw(figure: Any, table: pd.DataFrame, metric: str, xlabel: str) -> None:
     for axes, (label, part) in zip(
         panels(figure, len(parts), 2.7, sharex=True, sharey=True), parts, strict=True
     ):
-        axes.hist(part[metric], 25, (table[metric].min(), table[metric].max()), color=BLUE, alpha=0.8)
+        axes.hist(part[metric], 25, range=(table[metric].min(), table[metric].max()), color=BLUE, alpha=0.8)
         if "published" in part and part["published"].notna().any():
             axes.axvline(part["published"].iloc[0], color=RED, linestyle="--", label="published")
             legend(axes, beside=False)

@@ -74,6 +74,8 @@ def _delimited(path: Path, wanted: Sequence[str]) -> Table:
             f"{path.name} is not a text table. Give it its proper ending, or save it as UTF-8 CSV."
         )
     text = str(decoded)
+    if not text.strip(" \r\n" + "".join(_SEPARATORS)):
+        raise UserError(f"{path.name} is empty.")
 
     def top(separator: str) -> list[list[str]]:
         reader = csv.reader(
@@ -106,7 +108,7 @@ def _workbook(path: Path, wanted: Sequence[str], sheet: str | None) -> Table:
             raise UserError(f"{path.name} has no sheet '{sheet}'. {suggestion(sheet, book.sheet_names)}")
         sheets = {}
         for name in book.sheet_names if sheet is None else [sheet]:
-            found = book.get_sheet_by_name(name)
+            found = book.get_sheet_by_name(name, load_merged_cells=False)
             _check_size(path, found.total_height, found.total_width)
             sheets[name] = found.to_python(skip_empty_area=False)
     headers = {name: find_header(rows, wanted) for name, rows in sheets.items()}

@@ -12,18 +12,22 @@ from cadrisk.cohort.leaks import TOLERANCE, mistakes, states
 from cadrisk.cohort.outcome import Outcome
 from cadrisk.config.locations import UCI_TABLE
 from cadrisk.config.schema import DatasetConfig
+from cadrisk.errors import listing
 
 _KEY = ["age", "trestbps", "chol", "thalch"]
+# A column with more invented cells than this is not worth saving, as some would go unmatched.
+REPAIRABLE = 0.15
 
 
 def check_against_uci(
     columns: tuple[Column, ...], X: Array, outcome: Outcome, y: Array, dataset: DatasetConfig
-) -> list[Finding]:
+) -> tuple[Array, list[Finding]]:
+    """The predictors without any few cells that were filled in from the outcome, and what was found."""
     uci = pd.read_csv(UCI_TABLE)
     twin = _match(uci, columns, X)
     rows = np.flatnonzero(twin >= 0)
     if len(np.unique(twin[rows])) < 30 or len(rows) < 0.2 * min(len(X), 5 * len(uci)):
-        return []
+        return X, []
     uci, sick = uci.iloc[twin[rows]], (y[rows] > 0).astype(int)
     message = (
         f"{len(rows):,} of {len(X):,} rows are patients of the public UCI heart disease table, "
@@ -39,14 +43,27 @@ def check_against_uci(
         )
         findings.append(Finding("uci_outcome_inverted", "error", outcome.column, message))
 
-    filled = [c.name for at, c in enumerate(columns) if _filled_from_outcome(uci, X[rows, at], c, sick)]
-    if filled := [name for name in filled if name not in dataset.confirm]:
+    X, spoiled = X.copy(), []
+    for at, column in enumerate(columns):
+        filled = rows[_filled_from_outcome(uci, X[rows, at], column, sick)]
+        if not len(filled) or column.name in dataset.confirm:
+            continue
+        if len(filled) > REPAIRABLE * len(rows):
+            spoiled.append(column.name)
+        else:
+            X[filled, at] = np.nan
+            message = (
+                f"In {len(filled)} rows where UCI has no value, '{column.name}' was filled in from the outcome. "
+                "Those cells are read as missing again."
+            )
+            findings.append(Finding("uci_filled_cells", "warning", column.name, message))
+    if spoiled:
         message = (
-            f"This file holds the UCI patients, and where UCI has no value, {', '.join(filled)} was filled in "
-            f"from the outcome. Leave it out with {override('dataset.drop', [*dataset.drop, *filled])}"
+            f"This file holds the UCI patients, and where UCI has no value, {listing(spoiled)} was filled in "
+            f"from the outcome. Leave it out with {override('dataset.drop', [*dataset.drop, *spoiled])}"
         )
-        findings.append(Finding("uci_filled_from_outcome", "error", ", ".join(filled), message))
-    return findings
+        findings.append(Finding("uci_filled_from_outcome", "error", ", ".join(spoiled), message))
+    return X, findings
 
 
 def _match(uci: pd.DataFrame, columns: tuple[Column, ...], X: Array) -> Array:
@@ -68,7 +85,8 @@ def _match(uci: pd.DataFrame, columns: tuple[Column, ...], X: Array) -> Array:
     return best
 
 
-def _filled_from_outcome(uci: pd.DataFrame, values: Array, column: Column, sick: Array) -> bool:
+def _filled_from_outcome(uci: pd.DataFrame, values: Array, column: Column, sick: Array) -> Array:
+    """The rows where UCI lacks this column and the file's value gives the outcome away."""
     for name in uci.columns[uci.isna().any()]:
         gaps, known = uci[name].isna().to_numpy() & ~np.isnan(values), uci[name].notna().to_numpy()
         if min(sick[gaps].sum(), (1 - sick[gaps]).sum()) < 8 or not known.any():
@@ -77,5 +95,5 @@ def _filled_from_outcome(uci: pd.DataFrame, values: Array, column: Column, sick:
         same_column = min(pairs.max(axis=0).sum(), pairs.max(axis=1).sum()) >= 0.95 * known.sum()
         state = states(values[gaps], sick[gaps], bool(column.levels))
         if same_column and mistakes(state, sick[gaps]) <= 2 * TOLERANCE:
-            return True
-    return False
+            return gaps
+    return np.zeros(len(values), bool)

@@ -74,7 +74,8 @@ def interpret(table: Table, dataset: DatasetConfig, fixed: tuple[Column, ...] | 
     patient, linked = link_rows(table, identifiers, X, twins=not dataset.plain_folds)
     findings += linked
     if not (dataset.shipped or dataset.download):
-        findings += check_against_uci(columns, X, outcome, y, dataset)
+        X, recognised = check_against_uci(columns, X, outcome, y, dataset)
+        findings += recognised
     if fixed is None:
         findings += _leak_findings(columns, X, y, patient, dataset, table)
     site = next((_site_names(table, name, dataset) for name in roles if roles[name] == "centre"), None)

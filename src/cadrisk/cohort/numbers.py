@@ -59,7 +59,12 @@ def read_numbers(table: Table, name: str) -> Numbers:
         comma |= mark == ","
     for at, text in texts.items():
         strays[at] = not math.isfinite(values[at]) and text not in MISSING
-    values[~np.isfinite(values)] = np.nan
+    # A unit that only a few cells have is a slip (5O for 50), or another unit than the rest are in.
+    rows = np.bincount(positions)
+    if 2 * rows[units != ""].sum() < rows[np.isfinite(values)].sum() or "o" in units:
+        strays |= units != ""
+        units[:] = ""
+    values[strays] = np.nan
     return Numbers(values[positions], limits[positions], strays[positions], units[positions], comma)
 
 

@@ -136,6 +136,8 @@ def _apply(tree: Tree, layer: Tree) -> Tree:
             given = {name: given.get(name, {}) for name in tree[key]}
         combine = merge_model if key == "models" else merge
         merged[key] = {name: combine(tree[key].get(name, {}), own) for name, own in given.items()}
+    if isinstance(layer.get("models"), list) and "explain" not in layer and isinstance(tree["explain"], list):
+        merged["explain"] = [name for name in tree["explain"] if name in merged["models"]]
     return merged
 
 

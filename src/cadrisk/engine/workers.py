@@ -125,7 +125,7 @@ class Cluster:
             self._client.submit(run_task, self._sent[task.data_key], task, priority=-at, pure=False): task
             for at, task in enumerate(tasks)
         }
-        for future in as_completed(list(futures)):
+        for future in as_completed(list(futures), loop=self._client.loop):
             task = futures.pop(future)
             yield task, _failed(task) if isinstance(future.exception(), KilledWorker) else future.result()
 

@@ -169,9 +169,7 @@ def _fitting_findings(development: Development) -> list[Finding]:
             len(f.split.test) > 3 and not np.ptp(f.decision.risks(f.developed.test), axis=0).any()
             for f in folds
         ):
-            message = (
-                f"{label} gave everyone in a fold the same risk: it learned nothing there."
-            )
+            message = f"{label} gave everyone in a fold the same risk: it learned nothing there."
             findings.append(Finding("constant_risk", "warning", "", message))
         if not all(engine.result(fit).converged for fold in folds for _, fit, _ in fold.developed.parts()):
             message = f"{label} reached its limit of iterations before converging in at least one fold."

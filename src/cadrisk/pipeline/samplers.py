@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 from imblearn.base import BaseSampler
 from imblearn.over_sampling import SMOTE, SMOTEN, SMOTENC
+from scipy.sparse import issparse
 from sklearn.neighbors import NearestNeighbors
 from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval
@@ -29,7 +30,8 @@ class Sampler(BaseSampler):
         return list(range(X.shape[1]) if self.numeric is None else self.numeric)
 
     def _check_X_y(self, X: Any, y: Any, accept_sparse: Any = None) -> Any:
-        return super()._check_X_y(X, y, accept_sparse=False)
+        X, y, one_hot = super()._check_X_y(X, y, accept_sparse)
+        return X.toarray() if issparse(X) else X, y, one_hot
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -7,7 +7,7 @@ from cadrisk.arrays import Array, expit
 
 def fit_logistic(design: Array, y: Array, weights: Array | None = None, offset: Array | None = None,
                  ridge: Array | float = 0.0) -> Array:  # fmt: skip
-    """Coefficients of shape (samples, terms); NaN where the classes separate or a term is constant."""
+    """Coefficients of shape (samples, terms), intercept first. NaN if classes separate or a term is constant."""
     offset = np.zeros(len(y)) if offset is None else offset
     start = np.zeros((1, design.shape[1]))
     full = _newton(design, y, np.ones((len(y), 1)), offset, ridge, start, 1e-10)
@@ -46,6 +46,7 @@ def _newton(
         information = information.reshape(-1, terms, terms) + penalty
         scale = np.prod(np.diagonal(information, axis1=1, axis2=2), axis=1)
         singular = ~(np.linalg.det(information) > 1e-12 * scale)
+        singular |= information[:, 0, 0] < 1e-9 * len(y)  # every risk has run off to 0 or 1
         information[singular] = np.eye(terms)
         step = np.linalg.solve(information, (score - beta[moving] @ penalty)[..., None])[..., 0]
         size = np.sqrt((np.abs(step) ** 2 * reach**2).sum(axis=1))

@@ -61,8 +61,6 @@ class Run:
     def read(self, name: str) -> pd.DataFrame:
         """Any CSV file of the run, such as `tables/folds.csv`."""
         try:
-            return pd.read_csv(
-                self.folder / name, float_precision="round_trip", keep_default_na=False, na_values=""
-            )
+            return pd.read_csv(self.folder / name, keep_default_na=False, na_values="")
         except (OSError, ValueError):
             raise UserError(f"{self.folder / name} is missing or damaged.") from None

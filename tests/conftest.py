@@ -1,0 +1,45 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from helpers import QUICK, cadrisk, patients
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _own_cache(tmp_path_factory):
+    os.environ["CADRISK_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(autouse=True)
+def _own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def reference():
+    """A public data file that the project does not ship, so that no test downloads it."""
+
+    def find(name):
+        path = Path(os.environ.get("CADRISK_DATA_DIR", "absent")) / name
+        if not path.is_file():
+            pytest.skip(f"{name} is not in CADRISK_DATA_DIR")
+        return path
+
+    return find
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory, _own_cache):
+    """A folder with `cohort.csv`, and the finished `run` on it."""
+    folder = tmp_path_factory.mktemp("trained")
+    patients().to_csv(folder / "cohort.csv", index=False)
+    done = cadrisk(
+        "run", f"dataset.path={folder}/cohort.csv", "dataset.target=cad", *QUICK, into=folder / "run"
+    )
+    assert done.status == 0, done.stderr
+    return folder
