@@ -8,10 +8,11 @@ import pandas as pd
 
 from cadrisk.stats.metrics import BINARY
 from cadrisk.stats.sample import Sample
-from measure import HERE, develop, process, race, report
+from measure import HERE, develop, process, race, report, with_pool
 
 
-def autogluon():
+@with_pool
+def autogluon(pool):
     """AutoGluon pins other library versions, so AUTOGLUON_PYTHON names the interpreter that has it."""
     for dataset in ("uci", "z_alizadeh"):
         start, runs = time.perf_counter(), {}
@@ -22,8 +23,8 @@ def autogluon():
                 "validation.repeats=1",
                 "analyses=[]",
                 f"seed={seed}",
+                pool=pool,
             )
-            runs[seed].assessor.developer.engine.workers.close()
         taken, cohort = time.perf_counter() - start, runs[42].cohort
         ours = [run.predictions["recommended"][0] for run in runs.values()]
         table = {

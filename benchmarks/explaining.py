@@ -17,22 +17,25 @@ ONE_SPLIT = ("validation=holdout", "engine.workers=1")
 
 
 def pdp():
-    for model in ("catboost", "recommended"):
-        fixed = ["models.catboost.grid=null"] * (model == "catboost")
-        ours = develop(f"models=[{model}]", *fixed, *ONE_SPLIT)
+    """The default job: 500 held-out patients, each by their own fold's model."""
+    for model, fixed in {"catboost": ["models.catboost.grid=null"], "recommended": []}.items():
+        ours = develop(f"models=[{model}]", *fixed, "validation.repeats=1", "engine.workers=1")
         sample = held_out(ours, model, 500)
-        grids = {
-            at: effects.grid(column, sample.X[:, at]) for at, column in enumerate(ours.cohort.columns[:12])
-        }
-        brute = partial(partial_dependence, sample.models[0][1], sample.X, kind="both", method="brute")
+        grids = {at: effects.grid(c, sample.X[:, at]) for at, c in enumerate(ours.cohort.columns[:12])}
+        own, theirs = (seconds(partial(curves, sample, grids), 5) for curves in (_batched, _brute))
+        race(f"PDP with ICE, 12 predictors, {model}", own, theirs, 3)
 
-        def own(sample=sample, grids=grids):
-            return [effects.ice(sample.risk, sample.X, at, points) for at, points in grids.items()]
 
-        def theirs(brute=brute, grids=grids):
-            return [brute([at], custom_values={at: points}) for at, points in grids.items()]
+def _batched(sample, grids):
+    for at, points in grids.items():
+        effects.ice(sample.risk, sample.X, at, points)
 
-        race(f"PDP with ICE, 12 predictors, {model}", seconds(own, 5), seconds(theirs, 5), 3)
+
+def _brute(sample, grids):
+    for fold, (_, model) in enumerate(sample.models):
+        for at, points in grids.items():
+            X = sample.X[sample.fold == fold]
+            partial_dependence(model, X, [at], custom_values={at: points}, kind="both", method="brute")
 
 
 def _enumerated(predict, x, background):

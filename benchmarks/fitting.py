@@ -12,7 +12,7 @@ from cadrisk.config.compose import compose
 from cadrisk.config.locations import UCI_TABLE
 from cadrisk.engine.workers import LocalWorkers
 from cadrisk.pipeline.build import make
-from measure import CADRISK, develop, process, race, report, seconds
+from measure import CADRISK, develop, process, race, report, seconds, with_pool
 from rivals import grid_search
 from rivals.uci import encode
 
@@ -50,30 +50,33 @@ def _uci():
     return encode(table), (table.num > 0).to_numpy(int)
 
 
-def families():
+@with_pool
+def families(pool):
     """In one process, after both sides' workers have started and imported the library."""
-    study, workers = ("experiment=ten_models", "validation.inner=null", "analyses=[]"), LocalWorkers(None)
+    study, workers = (
+        ("experiment=ten_models", "validation.inner=null", "analyses=[]"),
+        LocalWorkers(None, pool),
+    )
     for name, model in compose(study).config.model_dump()["models"].items():
         if model["estimator"]:
             cheapest = {axis: values[:1] for axis, values in model["grid"].items()}
             grid_search.nested(model | {"grid": cheapest}, *_uci(), 2)
             for started in [workers.submit(make, model["estimator"], {}, 0) for _ in range(8)]:
                 started.result()
-            ours = seconds(partial(develop, *study, f"models=[{name}]", workers=workers))
+            ours = seconds(partial(develop, *study, f"models=[{name}]", pool=pool))
             race(
                 f"  in-process: {name}", ours, seconds(partial(grid_search.nested, model, *_uci(), None)), 1.5
             )
-    workers.close()
 
 
-def stack():
+@with_pool
+def stack(pool):
     """Study E's two levels in five folds and on all rows, with warm workers on both sides."""
     study = ("experiment=catboost_smote", "models=[stack_two_levels]", "validation.inner=null", "analyses=[]")
     (members, blenders), (X, y) = (
         compose(study).config.model_dump()["models"]["stack_two_levels"]["levels"],
         _uci(),
     )
-    workers = LocalWorkers(None)
 
     def theirs():
         risk = np.empty(len(y))
@@ -86,8 +89,7 @@ def stack():
 
     race(
         "Two-level stack against StackingClassifier",
-        seconds(partial(develop, *study, workers=workers), 3),
+        seconds(partial(develop, *study, pool=pool), 3),
         seconds(theirs, 3),
         1.7,
     )
-    workers.close()

@@ -5,12 +5,14 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from functools import wraps
 from pathlib import Path
 
 import psutil
 
 from cadrisk.cohort.load import load_cohort
 from cadrisk.config.compose import compose
+from cadrisk.engine.pool import Pool
 from cadrisk.engine.queue import Engine
 from cadrisk.evaluation.evaluation import evaluate
 from cadrisk.folds.schemes import make_scheme
@@ -51,12 +53,20 @@ def process(*command):
     return time.perf_counter() - start, peak / 1e9
 
 
-def develop(*overrides, table=None, workers=None):
-    """An evaluation in this process, with the cache off. `workers` are reused from call to call."""
+def develop(*overrides, table=None, pool=None):
+    """An evaluation in this process, with the cache off. Several workers need a `pool`."""
     config = compose([*overrides, "engine.cache=false"]).config
-    cohort, engine = load_cohort(config.dataset, table), Engine(config.engine)
-    engine.workers = workers or engine.workers
+    cohort, engine = load_cohort(config.dataset, table), Engine(config.engine, pool or Pool())
     return evaluate(config, cohort, make_scheme(config.validation, cohort, config.seed), engine)
+
+
+def with_pool(benchmark):
+    @wraps(benchmark)
+    def run():
+        with Pool() as pool:
+            benchmark(pool)
+
+    return run
 
 
 def report(what, result, target="", met=True):

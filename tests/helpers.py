@@ -14,6 +14,7 @@ from scipy.special import expit
 from cadrisk.cli import main
 from cadrisk.cohort.load import load_cohort
 from cadrisk.config.compose import compose
+from cadrisk.engine.pool import Pool
 from cadrisk.engine.queue import Engine
 from cadrisk.evaluation.evaluation import evaluate
 from cadrisk.folds.schemes import make_scheme
@@ -34,8 +35,11 @@ SMALL = {
     "extra_trees": ["grid=null", "params.n_estimators=10"],
     "mlp": ["grid=null", "params.max_iter=30"],
     "funnel_mlp": ["params.epochs=4"],
-    "recommended": ["members.logistic_spline.grid.C=[0.1,1]", "members.boosting.params.iterations=20"]
-    + ["members.random_boosting.params.n_estimators=10"],
+    "recommended": [
+        "members.logistic_spline.grid.C=[0.1,1]",
+        "members.boosting.params.iterations=20",
+        "members.random_boosting.params.n_estimators=10",
+    ],
 }
 SMALL |= {f"{name}_regressor": SMALL[name] for name in ("xgboost", "lightgbm", "random_forest", "mlp")}
 SMALL["stack_two_levels"] = ["members.mlp.params.max_iter=20"] + [
@@ -137,5 +141,8 @@ def develop(table, *overrides, scheme=None):
     config = configure(*overrides)
     cohort = load_cohort(config.dataset, table)
     return evaluate(
-        config, cohort, scheme or make_scheme(config.validation, cohort, config.seed), Engine(config.engine)
+        config,
+        cohort,
+        scheme or make_scheme(config.validation, cohort, config.seed),
+        Engine(config.engine, Pool()),
     )

@@ -24,7 +24,10 @@ def scripts(tmp_path_factory):
     venv.create(folder / "env", with_pip=True)
     scripts = folder / "env" / ("Scripts" if os.name == "nt" else "bin")
     wheel = next(folder.glob("*.whl"))
-    subprocess.run([scripts / "python", "-m", "pip", "install", "-q", "-c", ROOT / "requirements.lock", wheel], check=True)
+    subprocess.run(
+        [scripts / "python", "-m", "pip", "install", "-q", "-c", ROOT / "requirements.lock", wheel],
+        check=True,
+    )
     return scripts
 
 
@@ -48,7 +51,12 @@ def test_the_examples(page, scripts):
     if page == "README.md":
         python(blocks("docs/your-cohort.md")[0][1])  # stands in for the reader's own files
     python("\n".join(code for language, code in blocks(page) if language == "python"))
-    commands = [shlex.split(line, comments=True) for language, code in blocks(page) if language == "sh" for line in code.splitlines()]
+    commands = [
+        shlex.split(line, comments=True)
+        for language, code in blocks(page)
+        if language == "sh"
+        for line in code.splitlines()
+    ]
     for program, *arguments in commands:
         if program == "cadrisk":
             subprocess.run([scripts / program, *arguments], check=True)

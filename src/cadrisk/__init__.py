@@ -15,7 +15,12 @@ if TYPE_CHECKING:
     from cadrisk.errors import UserError
     from cadrisk.store.runs import Run
 
-_HOMES = {"UCI_TABLE": "config.locations", "Run": "store.runs", "UserError": "errors", "load_model": "commands.predict"}
+_HOMES = {
+    "UCI_TABLE": "config.locations",
+    "Run": "store.runs",
+    "UserError": "errors",
+    "load_model": "commands.predict",
+}
 
 
 def __getattr__(name: str) -> Any:

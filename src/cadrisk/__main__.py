@@ -1,3 +1,3 @@
-from cadrisk.cli import main
+from cadrisk.cli import program
 
-raise SystemExit(main())
+raise SystemExit(program())

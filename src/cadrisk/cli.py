@@ -2,6 +2,7 @@
 
 import argparse
 import errno
+import gc
 import logging
 import sys
 from collections.abc import Sequence
@@ -94,17 +95,22 @@ def _run(args: argparse.Namespace) -> "Run | None":
     if args.cfg:
         print(describe(compose(args.overrides, args.study, args.config_dir).config, args.package), end="")
         return None
-    job = None if args.multirun else compose(args.overrides, args.study, args.config_dir)
-    from cadrisk.commands.run import run_job
-    from cadrisk.commands.sweep import sweep
     from cadrisk.commands.terminal import progress
+    from cadrisk.engine.pool import Pool, usable_cores
 
-    with progress() as bar:
-        return (
-            run_job(job, args.overrides, bar)
-            if job
-            else sweep(args.overrides, args.study, args.config_dir, bar)
-        )
+    with Pool() as pool:
+        if args.multirun:
+            from cadrisk.commands.sweep import sweep
+
+            with progress() as bar:
+                return sweep(args.overrides, args.study, args.config_dir, pool, bar)
+        job = compose(args.overrides, args.study, args.config_dir)
+        if (job.config.engine.workers or usable_cores()) > 1 and not job.config.engine.scheduler:
+            pool.start_one()
+        from cadrisk.commands.run import run_job
+
+        with progress() as bar:
+            return run_job(job, args.overrides, pool, bar)
 
 
 def _outcome(args: argparse.Namespace) -> list[str]:
@@ -148,9 +154,10 @@ def _reproduce(args: argparse.Namespace) -> "Run":
     """rerun the five published studies"""
     from cadrisk.commands.reproduce import reproduce
     from cadrisk.commands.terminal import progress
+    from cadrisk.engine.pool import Pool
 
-    with progress() as bar:
-        return reproduce(args.experiments, args.output, bar)
+    with Pool() as pool, progress() as bar:
+        return reproduce(args.experiments, args.output, pool, bar)
 
 
 def _list(args: argparse.Namespace) -> None:
@@ -220,3 +227,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         log.info("Interrupted. The same command carries on from the fits that were finished.")
         return 130
+
+
+def program() -> int:
+    """`main` for a process of its own, where collecting garbage among the libraries' objects only wastes time."""
+    gc.set_threshold(200_000)
+    status = main()
+    gc.freeze()
+    return status

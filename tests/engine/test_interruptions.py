@@ -12,7 +12,7 @@ import pytest
 
 from cadrisk import Run
 from cadrisk.analyses import discrimination
-from cadrisk.engine.workers import usable_cores
+from cadrisk.engine.pool import usable_cores
 from helpers import COMMAND, LIGHT, QUICK, cadrisk, patients, read, run_file
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")

@@ -66,7 +66,7 @@ def _check_size(path: Path, rows: int = 0, columns: int = 0, size: int = 0) -> N
 
 def _delimited(path: Path, wanted: Sequence[str]) -> Table:
     data = path.read_bytes()
-    _check_size(path, rows=max(data.count(b"\n"), data.count(b"\r")) - 1)
+    _check_size(path, line_count := max(data.count(b"\n"), data.count(b"\r")) - 1)
     # A threshold of 1 accepts any text that decodes, however odd its symbols look.
     decoded = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
     if decoded is None or data.startswith((b"PK\x03\x04", b"%PDF", b"PAR1", b"$FL", b"\xd0\xcf", b"\x89PNG")):
@@ -85,12 +85,12 @@ def _delimited(path: Path, wanted: Sequence[str]) -> Table:
 
     separator = max(_SEPARATORS, key=lambda candidate: find_header(top(candidate), wanted)[0])
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-    rows, lines = [], []
+    rows, lines, known = [], [], dict[str, str]().setdefault
     for row in reader:
-        rows.append(row)
+        rows.append(tuple(map(known, row, row)))  # cells repeat, and sharing them saves memory and time
         lines.append(reader.line_num)
         if len(rows) <= HEADER_WITHIN:
-            _check_size(path, len(text) // max(len(separator.join(row)), 1) if len(row) > 50 else 0, len(row))
+            _check_size(path, line_count, len(row))
     if rows and rows[-1] and rows[-1][-1].count("\n") > 1 and not text.rstrip().endswith('"'):
         opened = lines[-2] + 1 if len(lines) > 1 else 1
         raise UserError(f"{path.name}, line {opened}: a quotation mark is never closed. Remove or close it.")

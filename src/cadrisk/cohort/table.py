@@ -22,6 +22,7 @@ class Table:
     labels: dict[str, str] = field(default_factory=dict)
     findings: tuple[Finding, ...] = ()
     decimal: str | None = None
+    _distinct: dict[str, tuple[Array, list[Any]]] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -40,8 +41,10 @@ class Table:
 
     def distinct(self, name: str) -> tuple[Array, list[Any]]:
         """A column as each row's position in a list of its distinct cells, so that each is read once."""
-        positions, values = pd.factorize(self.cells[name], use_na_sentinel=False)
-        return positions, values.tolist()
+        if name not in self._distinct:
+            positions, values = pd.factorize(self.cells[name], use_na_sentinel=False)
+            self._distinct[name] = positions, values.tolist()
+        return self._distinct[name]
 
     def place(self, name: str, rows: Array) -> str:
         """The first of some rows, for a message."""

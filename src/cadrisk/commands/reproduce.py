@@ -16,6 +16,7 @@ from cadrisk.config.catalogue import Catalogue
 from cadrisk.config.compose import compose
 from cadrisk.config.schema import Published
 from cadrisk.engine.fits import digest
+from cadrisk.engine.pool import Pool
 from cadrisk.engine.queue import Progress
 from cadrisk.errors import UserError
 from cadrisk.report.page import Page
@@ -26,14 +27,14 @@ from cadrisk.store.runs import Run
 log = logging.getLogger("cadrisk")
 
 
-def reproduce(experiments: Sequence[str], folder: Path | None, progress: Progress | None) -> Run:
+def reproduce(experiments: Sequence[str], folder: Path | None, pool: Pool, progress: Progress | None) -> Run:
     names = experiments or list(Catalogue().files("experiment"))
     studies = {name: study for name in names if (study := compose([f"experiment={name}"]).config.published)}
     folder, rows, failures = folder or new_folder("reproduce"), [], list[str]()
 
     def run(name: str, *overrides: str) -> Run:
         log.info("Running %s", " ".join(overrides))
-        finished = run_job(replace(compose(overrides), folder=folder / name), overrides, progress)
+        finished = run_job(replace(compose(overrides), folder=folder / name), overrides, pool, progress)
         failures.extend(f"{name}: {failure}" for failure in finished.failures)
         return finished
 

@@ -17,6 +17,7 @@ from cadrisk.cohort.findings import Finding, Stop
 from cadrisk.cohort.load import load_cohort
 from cadrisk.config.compose import Job, compose
 from cadrisk.engine.fits import digest
+from cadrisk.engine.pool import Pool
 from cadrisk.engine.queue import Engine, Progress
 from cadrisk.errors import UserError, counted
 from cadrisk.evaluation.evaluation import Development, Evaluation, evaluate
@@ -45,11 +46,16 @@ def run(
         + [*overrides]
         + [f"hydra.run.dir={folder}"] * (folder is not None)
     )
-    return run_job(compose(own, None if study is None else Path(study)), overrides, frame=data)
+    with Pool() as pool:
+        return run_job(compose(own, None if study is None else Path(study)), overrides, pool, frame=data)
 
 
 def run_job(
-    job: Job, overrides: Sequence[str], progress: Progress | None = None, frame: pd.DataFrame | None = None
+    job: Job,
+    overrides: Sequence[str],
+    pool: Pool,
+    progress: Progress | None = None,
+    frame: pd.DataFrame | None = None,
 ) -> Run:
     config, start = job.config, time.perf_counter()
     check_models(config)
@@ -68,7 +74,7 @@ def run_job(
 
     identity = digest(config.model_dump(exclude={"engine"}), cohort.digest, cadrisk.__version__)
     with (
-        Engine(config.engine, progress) as engine,
+        Engine(config.engine, pool, progress) as engine,
         claim(folder := job.folder or new_folder(config.name), identity),
     ):
         development = evaluate(config, cohort, scheme, engine)

@@ -12,8 +12,9 @@ import hydra
 from cadrisk.commands.compare import combine
 from cadrisk.commands.run import run_job
 from cadrisk.config import overrides as grammar
-from cadrisk.config.compose import Job, compose
+from cadrisk.config.compose import compose
 from cadrisk.engine.fits import digest
+from cadrisk.engine.pool import Pool
 from cadrisk.engine.queue import Progress
 from cadrisk.errors import UserError
 from cadrisk.store.folder import new_folder
@@ -23,7 +24,11 @@ log = logging.getLogger("cadrisk")
 
 
 def sweep(
-    overrides: Sequence[str], study: Path | None, config_dir: Path | None, progress: Progress | None
+    overrides: Sequence[str],
+    study: Path | None,
+    config_dir: Path | None,
+    pool: Pool,
+    progress: Progress | None,
 ) -> Run:
     for_hydra = {
         key: value for key, value in map(grammar.split, overrides) if key.startswith(("hydra.", "hydra/"))
@@ -38,15 +43,19 @@ def sweep(
     folder = Path(folders[0]).expanduser() if folders else new_folder(f"{jobs[0].config.name}_sweep")
     jobs = [replace(job, folder=folder.resolve() / str(number)) for number, job in enumerate(jobs)]
 
-    def job_number(number: int) -> str | None:
-        log.info("Job %d of %d: %s", number + 1, len(jobs), " ".join(typed[number]))
-        return _attempt(jobs[number], typed[number], None if for_hydra else progress)
+    def attempt(number: int, pool: Pool, progress: Progress | None = None) -> str | None:
+        """The reason, if the job failed."""
+        log.info("Job %d (of 0 to %d): %s", number, len(jobs) - 1, " ".join(typed[number]))
+        try:
+            run_job(jobs[number], typed[number], pool, progress)
+        except Exception as error:  # one job must not cost the others their results
+            return str(error) if isinstance(error, UserError) else f"{type(error).__name__}: {error}"
+        return None
 
-    errors = (
-        _launch(job_number, len(jobs), for_hydra, folder)
-        if for_hydra
-        else list(map(job_number, range(len(jobs))))
-    )
+    if for_hydra:
+        errors = _launch(attempt, len(jobs), for_hydra, folder)
+    else:
+        errors = [attempt(number, pool, progress) for number in range(len(jobs))]
     failures = [f"Job {n} ({' '.join(typed[n])}) failed: {error}" for n, error in enumerate(errors) if error]
     runs = [Run.open(str(job.folder)) for job, error in zip(jobs, errors, strict=True) if not error]
     if not runs:
@@ -57,23 +66,15 @@ def sweep(
     )
 
 
-def _attempt(job: Job, overrides: list[str], progress: Progress | None) -> str | None:
-    """The reason, if the job failed."""
-    try:
-        run_job(job, overrides, progress)
-    except Exception as error:  # one job must not cost the others their results
-        return str(error) if isinstance(error, UserError) else f"{type(error).__name__}: {error}"
-    return None
-
-
 def _launch(
-    job_number: Callable[[int], str | None], count: int, settings: dict[str, str], folder: Path
+    attempt: Callable[[int, Pool], str | None], count: int, settings: dict[str, str], folder: Path
 ) -> list[str | None]:
     """The configs are composed already, so Hydra's launcher is handed only the job numbers."""
     notes = folder.resolve() / ".launcher"
 
     def task(config: Any) -> None:
-        (notes / f"{config.job}.txt").write_text(job_number(config.job) or "", "utf-8")
+        with Pool() as pool:
+            (notes / f"{config.job}.txt").write_text(attempt(config.job, pool) or "", "utf-8")
 
     for stale in notes.glob("*.txt"):
         stale.unlink()

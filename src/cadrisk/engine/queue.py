@@ -10,6 +10,7 @@ from cadrisk.arrays import Array
 from cadrisk.config.schema import EngineConfig
 from cadrisk.engine.cache import Cache
 from cadrisk.engine.fits import Fit, FitError, Result
+from cadrisk.engine.pool import Pool
 from cadrisk.engine.tasks import plan_tasks
 from cadrisk.engine.workers import Cluster, LocalWorkers
 
@@ -43,8 +44,8 @@ def attempt(plan: Plan[T]) -> Plan[T | FitError]:
 
 
 class Engine:
-    def __init__(self, settings: EngineConfig, progress: Progress | None = None) -> None:
-        self.local = LocalWorkers(settings.workers)
+    def __init__(self, settings: EngineConfig, pool: Pool, progress: Progress | None = None) -> None:
+        self.local = LocalWorkers(settings.workers, pool)
         self.workers = Cluster(settings.scheduler) if settings.scheduler else self.local
         self.cache = Cache(settings.cache_gb * 1e9) if settings.cache else None
         self.progress = progress
