@@ -46,7 +46,8 @@ def main(arguments):
             baseline[experiment] = measured
             BASELINE.write_text(json.dumps(baseline, indent=2) + "\n")
         moved += [
-            f"{experiment}: {name} is {measured.get(name)}, and the baseline is {value} (tolerance {TOLERANCES[name]})"
+            f"{experiment}: {name} is {measured.get(name)}, and the "
+            f"baseline is {value} (tolerance {TOLERANCES[name]})"
             for name, value in baseline[experiment].items()
             if not abs(measured.get(name, float("nan")) - value) <= TOLERANCES[name]
         ]

@@ -230,7 +230,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def program() -> int:
-    """`main` for a process of its own, where collecting garbage among the libraries' objects only wastes time."""
+    """`main` as a process of its own, which need not keep searching the libraries' objects for garbage."""
     gc.set_threshold(200_000)
     status = main()
     gc.freeze()

@@ -75,6 +75,12 @@ def test_stray_text_never_turns_a_number_into_a_category():
     assert run_file(table, *QUICK).refused("mixes the units")
 
 
+def test_a_misspelt_level_is_pointed_out():
+    table = patients()
+    table.loc[0, "pain"] = "typicl"
+    assert ("rare_level", "pain") in found(cohort_of(table))
+
+
 def test_a_cholesterol_of_zero_is_missing_but_an_st_depression_of_zero_is_not():
     table = patients().fillna(0)
     table.loc[:40, "st"] = 0

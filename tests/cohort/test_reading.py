@@ -44,7 +44,7 @@ def untidy(table):
     spellings = {
         "yes": ["Y", "TRUE", "1", " Yes"],
         "no": ["N", "false", "0", "NO "],
-        "male": ["Male", "male ", "M"],
+        "male": ["Male", "male ", "M", "male."],
     }
     spellings |= {"female": ["F", "FEMALE"], "typical": ["Typical", " typical"], "none": ["None", "none"]}
     mixed = {
@@ -64,6 +64,9 @@ WAYS = {
     "CR": text(lineterminator="\r"),
     "UTF-16": text(encoding="utf-16", sep="\t", name="saved.txt"),
     "Windows text": text(lambda t: t.assign(médecin="Müller"), encoding="cp1252"),
+    "a typographic minus": text(
+        lambda t: t.assign(chol=t.chol.fillna(-999).astype(str).str.replace("-", "−"))
+    ),
     "titles and notes": text(
         before="sep=,\nStudy of cad, 2020\n,,,,,,\n\n", after=",,,,,,\nTotal,,,,,,93\nSource: ward 3\n"
     ),
@@ -110,7 +113,7 @@ def test_each_way_of_saving_gives_the_same_risks(way, trained):
     assert read("own.csv").risk.tolist() == read("clean.csv").risk.tolist()
     assert cadrisk("predict", trained / "run", path, "-o", "other.csv").status == 0
     gaps = patients().chol.isna() & (
-        way == "a code for missing"
+        way in ("a code for missing", "a typographic minus")
     )  # this model never saw the code, and says so
     assert read("other.csv").risk[~gaps].tolist() == read("clean.csv").risk[~gaps].tolist()
     assert read("other.csv")["flags"][gaps].notna().all()

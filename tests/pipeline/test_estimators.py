@@ -111,9 +111,20 @@ def test_formulas(formula, expected):
 
 @pytest.mark.parametrize(
     "formula",
-    ["open('x', 'w')", "age.__class__", "[age for _ in (1,)]", "(lambda: age)()", "age[0]", "cad * 2", "pain + 1",
-     "pain == 'tipical'", "age +", "'a' * age", "log(age, age)"],
-)  # fmt: skip
+    [
+        "open('x', 'w')",
+        "age.__class__",
+        "[age for _ in (1,)]",
+        "(lambda: age)()",
+        "age[0]",
+        "cad * 2",
+        "pain + 1",
+        "pain == 'tipical'",
+        "age +",
+        "'a' * age",
+        "log(age, age)",
+    ],
+)
 def test_a_formula_can_neither_run_code_nor_use_the_outcome(formula):
     with pytest.raises(UserError, match=r"preprocessing\.derive\.f"):
         compile_formula("f", formula, cohort_of(patients()).columns)

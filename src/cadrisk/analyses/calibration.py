@@ -23,7 +23,8 @@ def analyse(evaluation: Evaluation, strata: list[Share]) -> Section:
     exhibits = [
         Exhibit(
             "calibration",
-            "Observed against predicted risk: a smooth curve with its 95% band, and tenths of risk as points.",
+            "Observed against predicted risk: a smooth curve with "
+            "its 95% band, and tenths of risk as points.",
             pd.concat(curves),
             draw_calibration,
         ),
@@ -39,7 +40,8 @@ def analyse(evaluation: Evaluation, strata: list[Share]) -> Section:
     ]
     text = [
         "A calibrated model follows the diagonal: of the patients given a risk of 30%, 30% have the disease. "
-        "A slope under 1 means that the risks are too extreme, and observed:expected under 1 that they are too high."
+        "A slope under 1 means that the risks are too extreme, and "
+        "observed:expected under 1 that they are too high."
     ]
     return Section("Calibration", text + of_any_grade(evaluation), exhibits)
 

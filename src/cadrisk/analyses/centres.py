@@ -58,7 +58,11 @@ def analyse(evaluation: Evaluation) -> Section | None:
         {"ranking_by": name} | interval("roc_auc", values) for name, values in aucs.items()
     )
 
-    summary = [f"Comparing only patients of the same centre, the AUC is {with_interval(inside)}."]
+    lowest, highest = table["roc_auc"][:-1].agg(["min", "max"])
+    summary = [
+        f"Comparing only patients of the same centre, the AUC is {with_interval(inside)}; "
+        f"single centres range from {lowest:.2f} to {highest:.2f}."
+    ]
     if evaluation.config.validation.scheme == "by_site":
         each = ", ".join(
             f"{row['centre']} {with_interval([row['roc_auc'], np.nan, np.nan])}" for row in rows[:12]
@@ -70,17 +74,22 @@ def analyse(evaluation: Evaluation) -> Section | None:
     concerns = []
     if whole[0] - inside[0] > 0.01:
         concerns.append(
-            f"Part of the pooled AUC of {whole[0]:.2f} comes from differences between centres: the centre alone "
-            f"gives {aucs['The centre alone'][0]:.2f}. Expect about {inside[0]:.2f} within one hospital."
+            f"Part of the pooled AUC of {whole[0]:.2f} comes from "
+            "differences between centres: the centre alone "
+            f"gives {aucs['The centre alone'][0]:.2f}."
         )
     draw = partial(
         forest, names="centre", measures={m: (BINARY[m].label, own[0]) for m, own in _MEASURES.items()}
     )
     text = [
-        "The centre is never a predictor, but a model can recognise it from case mix and from which tests were "
+        "The centre is never a predictor, but a model can recognise "
+        "it from case mix and from which tests were "
         "done. The within-centre AUC leaves that out."
     ]
-    caption = f"{evaluation.labels[evaluation.primary]} in each centre. Hollow points are small centres or the summary."
+    caption = (
+        f"{evaluation.labels[evaluation.primary]} in each centre. "
+        "Hollow points are small centres or the summary."
+    )
     exhibits = [
         Exhibit("centres", caption, table, draw, show_table=True),
         Exhibit(

@@ -108,7 +108,8 @@ def analyse(evaluation: Evaluation) -> Section | None:
         for term, sources in mapping.model_dump(exclude={"age"}, exclude_defaults=True).items()
     )
     text = [
-        f"The scores use their published coefficients, on the {known[evaluation.tested].sum():,} rows that have their "
+        "The scores use their published coefficients, on the "
+        f"{known[evaluation.tested].sum():,} rows that have their "
         "inputs. They need only a history, whereas the model may use test results.",
         f"Their inputs are mapped like this, and the result depends on it: {read}.",
     ]

@@ -44,10 +44,14 @@ def analyse(evaluation: Development, simple: str | None) -> Section | None:
     )
     text = [
         f"Differences are paired, and tested by {METHODS[k_fold]}, with Holm's correction over the pairs. "
-        "Picking the top row of a table is optimistic: the model `best` measures that choice honestly."
+        "Picking the top row of a table is optimistic: the model named best measures that choice honestly."
     ]
     exhibits = [
         Exhibit("models", "Each model with its 95% interval.", levels, draw),
-        Exhibit("comparison", "The first model minus each other model. Intervals are not corrected.", table),
+        Exhibit(
+            "comparison",
+            "The first model minus each other one. Intervals are not widened for the number of pairs.",
+            table,
+        ),
     ]
     return Section("Model comparison", text, exhibits, summary=[summary])

@@ -21,7 +21,8 @@ def analyse(evaluation: Development) -> Section | None:
     if complete.all():
         return None
     text = [
-        f"{complete.sum():,} of {len(cohort):,} rows have no missing predictor. They are seldom a random part."
+        f"{complete.sum():,} of {len(cohort):,} rows have no missing "
+        "predictor. They are seldom a random part."
     ]
 
     def kept(rows: np.ndarray) -> np.ndarray:

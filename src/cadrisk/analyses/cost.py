@@ -24,7 +24,8 @@ def analyse(evaluation: Development) -> Section:
             {"model": label, "seconds_to_train": training, "seconds_per_1000_predictions": predicting}
         )
     text = [
-        "Training is one fit of the chosen settings on all rows, on one core. The search for them is not counted."
+        "Training is one fit of the chosen settings on all rows, on "
+        "one core. The search for them is not counted."
     ]
     return Section(
         "Cost", text, [Exhibit("cost", "Time taken on the machine that ran this study.", pd.DataFrame(rows))]

@@ -47,7 +47,8 @@ def analyse(evaluation: Evaluation, up_to: Share) -> Section:
             f"{', the highest examined' * bool(longest[-1] == len(thresholds) - 1)}."
         )
     text = [
-        "The threshold is the risk at which a clinician would act. Net benefit counts true positives per patient, "
+        "The threshold is the risk at which a clinician would act. "
+        "Net benefit counts true positives per patient, "
         "less false positives weighted by the odds of that threshold."
     ]
     exhibit = Exhibit(

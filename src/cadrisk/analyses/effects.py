@@ -34,7 +34,10 @@ def analyse(evaluation: Development, patients: PositiveInt, top: PositiveInt) ->
                 local.append(_frame(column, points, effect=effect))
         if partials:
             label = evaluation.labels[model]
-            caption = f"{label}: partial dependence over {sample.note}, and {len(shown)} of them singly in grey (ICE)."
+            caption = (
+                f"{label}: partial dependence over {sample.note}, and "
+                f"{len(shown)} of them singly in grey (ICE)."
+            )
             exhibits.append(
                 Exhibit(f"pdp_{model}", caption, pd.concat(partials), partial(_draw, ylabel="Predicted risk"))
             )
@@ -43,8 +46,10 @@ def analyse(evaluation: Development, patients: PositiveInt, top: PositiveInt) ->
                 Exhibit(f"ale_{model}", f"{label}: accumulated local effects.", pd.concat(local), draw)
             )
     text = [
-        "Partial dependence gives every patient each value in turn, even a value unlikely for them. Accumulated local "
-        "effects move a patient only a little, so they hold when predictors are correlated. Neither shows causes."
+        "Partial dependence gives every patient each value in turn, "
+        "even a value unlikely for them. Accumulated local "
+        "effects move a patient only a little, so they hold when "
+        "predictors are correlated. Neither shows causes."
     ]
     return (
         Section("Effects of the predictors", text + of_any_grade(evaluation), exhibits) if exhibits else None

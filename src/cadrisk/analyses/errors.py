@@ -19,8 +19,10 @@ def analyse(evaluation: Evaluation) -> Section:
     }
     sure = np.abs(predicted.risks[:, 0] - sick) > 0.8
     text = [
-        f"{evaluation.labels[evaluation.primary]} misses {(sick & ~called).sum():,} of {sick.sum():,} patients with "
-        f"the disease and flags {(~sick & called).sum():,} of {(~sick).sum():,} without it. In {sure.sum():,} rows "
+        f"{evaluation.labels[evaluation.primary]} misses "
+        f"{(sick & ~called).sum():,} of {sick.sum():,} patients with "
+        f"the disease and flags {(~sick & called).sum():,} of "
+        f"{(~sick).sum():,} without it. In {sure.sum():,} rows "
         "it was confidently wrong, giving the true outcome less than 20%."
     ]
     exhibit = Exhibit(

@@ -54,8 +54,10 @@ def analyse(
         caption = f"{evaluation.labels[model]}: permutation importance with 95% intervals, for {sample.note}."
         exhibits.append(Exhibit(f"importance_{model}", caption, table, draw, show_table=True))
     text = [
-        "Permutation importance is the loss of accuracy in held-out patients when a predictor is shuffled. Gini "
-        "importance exists only for trees, comes from the training rows, and favours predictors with many values."
+        "Permutation importance is the loss of accuracy in held-out "
+        "patients when a predictor is shuffled. Gini "
+        "importance exists only for trees, comes from the training "
+        "rows, and favours predictors with many values."
     ]
     return Section("Importance", text + of_any_grade(evaluation), exhibits)
 

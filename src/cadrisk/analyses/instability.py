@@ -38,8 +38,10 @@ def analyse(evaluation: Development, refits: PositiveInt) -> Section:
     table["mean_absolute_change"] = np.abs(refitted - own[:, 0]).mean(axis=0)
     table["calls_changed"] = (np.array(calls) != final.decision_.call(own)).mean(axis=0)
     text = [
-        f"{evaluation.labels[model]} was developed again, tuning and threshold included, on {refits} bootstrap "
-        f"samples. Over {len(shown):,} rows, a risk moves by {100 * table['mean_absolute_change'].mean():.1f} "
+        f"{evaluation.labels[model]} was developed again, tuning "
+        f"and threshold included, on {refits} bootstrap "
+        f"samples. Over {len(shown):,} rows, a risk moves by "
+        f"{100 * table['mean_absolute_change'].mean():.1f} "
         f"percentage points on average, and {table['calls_changed'].mean():.1%} of calls change."
     ]
     caption = "Each patient's 95% range of refitted risks, and the share of refits that change their call."

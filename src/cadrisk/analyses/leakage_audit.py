@@ -62,8 +62,10 @@ def analyse(evaluation: Development, factors: list[Annotated[int, Field(ge=1, le
         f"In the right order the same methods reach at most {best[RIGHT]:.3f}."
     )
     text = [
-        "When rows are resampled before the split, blends of a test patient end up in the training set. The figures "
-        "marked INFLATED are wrong by design. Do not report them as performance; no other file of this run holds them."
+        "When rows are resampled before the split, blends of a test "
+        "patient end up in the training set. The figures "
+        "marked INFLATED are wrong by design. Do not report them as "
+        "performance; no other file of this run holds them."
     ]
     published = (
         config.published.figures.get(evaluation.primary, {}).get("roc_auc") if config.published else None

@@ -56,12 +56,15 @@ def analyse(evaluation: Development, top: PositiveInt, seeds: Annotated[int, Fie
             }
         )
     text = [
-        f"{evaluation.labels[model]} is approximated near one held-out patient by a simple model (LIME). Reasons can "
-        "change for two causes: the random neighbours, which more sampling cures, and refitting the model, which it cannot."
+        f"{evaluation.labels[model]} is approximated near one held-out "
+        "patient by a simple model (LIME). Reasons can "
+        "change for two causes: the random neighbours, which more sampling "
+        "cures, and refitting the model, which it cannot."
     ]
     table = pd.DataFrame(reasons, columns=["patient", "reason", "effect", "standard_error"])
     caption = (
-        f"Agreement of the top {top} reasons (mean Jaccard index): over {seeds} seeds with one batch of {BATCH:,} "
+        f"Agreement of the top {top} reasons (mean Jaccard index): "
+        f"over {seeds} seeds with one batch of {BATCH:,} "
         "neighbours, over the same seeds sampling until settled, and over the models of the different folds."
     )
     exhibits = [

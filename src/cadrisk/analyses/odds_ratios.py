@@ -42,8 +42,10 @@ def analyse(evaluation: Evaluation, most: PositiveInt) -> Section:
     )
     measures = {name: (f"{name.capitalize()} odds ratio", 1.0) for name in ("univariable", "multivariable")}
     text = [
-        "These are descriptive, from one row for each patient, and no model uses them. Firth's method keeps them "
-        "finite under separation; intervals are Wald's. The multivariable model has indicators for missing values."
+        "These are descriptive, from one row for each patient, and "
+        "no model uses them. Firth's method keeps them "
+        "finite under separation; intervals are Wald's. The multivariable "
+        "model has indicators for missing values."
     ]
     draw = partial(forest, names="term", measures=measures, log=True)
     exhibit = Exhibit("odds_ratios", "Odds ratios with 95% intervals.", table, draw, show_table=True)

@@ -22,7 +22,8 @@ def analyse(
     evaluation: Development, patients: PositiveInt, top: PositiveInt, by: Texts, cuts: list[float]
 ) -> Section:
     text = [
-        "A SHAP value is one predictor's share of the gap between a patient's prediction and the average one. "
+        "A SHAP value is one predictor's share of the gap between "
+        "a patient's prediction and the average one. "
         "It describes the model, not what causes disease."
     ]
     exhibits, summary = [], []
@@ -37,7 +38,8 @@ def analyse(
             len(tops) > 1
         )
         text.append(
-            f"{label}: {'exact' if found.exact else 'sampled'} values on the scale of {SCALES[found.terms.scale]}, "
+            f"{label}: {'exact' if found.exact else 'sampled'} values "
+            f"on the scale of {SCALES[found.terms.scale]}, "
             f"for {found.patients.note}, each by their own fold's model.{agreement}"
         )
         exhibits += _exhibits(evaluation, model, found, ranked) + _by_group(

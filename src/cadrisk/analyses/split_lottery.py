@@ -30,7 +30,8 @@ def analyse(evaluation: Development, splits: Annotated[int, Field(ge=2)], test_s
         published = config.published.figures.get(model, {}).get(metric) if config.published else None
         frames.append(pd.DataFrame({"model": label, "split": values.index, metric: values}))
         summary.append(
-            f"{label}: over {splits} random splits, {name} has a median of {values.median():.3f}, and 95% of the "
+            f"{label}: over {splits} random splits, {name} has a median "
+            f"of {values.median():.3f}, and 95% of the "
             f"splits lie between {values.quantile(0.025):.3f} and {values.quantile(0.975):.3f}."
         )
         if published:

@@ -36,7 +36,8 @@ def analyse(evaluation: Development) -> Section | None:
                 Exhibit(f"stack_blender_{model}", caption, _reliance(evaluation, model, names), draw_bars)
             )
     text = [
-        "Each level learns from out-of-fold predictions made inside the training set, never from held-out ones."
+        "Each level learns from out-of-fold predictions made inside "
+        "the training set, never from held-out ones."
     ]
     return Section("Inside the ensembles", text + of_any_grade(evaluation), exhibits) if exhibits else None
 

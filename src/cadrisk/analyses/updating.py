@@ -48,7 +48,8 @@ def analyse(evaluation: Evaluation) -> Section:
             }
         rows.append(row)
     text = [
-        "The updated log-odds are the intercept plus the slope times the model's log-odds. Each update is scored "
+        "The updated log-odds are the intercept plus the slope times "
+        "the model's log-odds. Each update is scored "
         "by 5-fold cross-validation, on patients it was not estimated from. The saved model is not changed."
     ]
     exhibit = Exhibit("updating", "Recalibrating the model for these patients.", pd.DataFrame(rows))

@@ -51,7 +51,9 @@ class Column:
         """The values in column `name`, and for each kind of trouble the rows that have it."""
         positions, cells = table.distinct(name)
         codes = {fold(code) for code in self.missing}
-        coded = np.array([fold(cell) in codes for cell in cells] if codes else [False] * len(cells))[positions]
+        coded = np.array([fold(cell) in codes for cell in cells] if codes else [False] * len(cells))[
+            positions
+        ]
         if self.levels:
             known = {key: at for at, key in enumerate(level_keys(self.levels))}
             known = {key: at for at, key in enumerate(level_keys(self.level_names))} | known

@@ -9,11 +9,11 @@ from itertools import islice
 from pathlib import Path
 
 import pandas as pd
-from charset_normalizer import from_bytes
 
 from cadrisk.cohort.findings import Finding
 from cadrisk.cohort.layout import HEADER_WITHIN, find_header, to_table
 from cadrisk.cohort.table import Table, from_frame
+from cadrisk.config.encoding import decode
 from cadrisk.errors import UserError, suggestion
 
 MAX_ROWS = 1_000_000
@@ -23,6 +23,16 @@ MAX_BYTES = 1_000_000_000
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_OTHER_FORMATS = (
+    b"PK\x03\x04",
+    b"%PDF",
+    b"PAR1",
+    b"$FL",
+    b"\xd0\xcf",
+    b"\x89PNG",
+    b"\x1f\x8b",
+    b"<stata_dta>",
+)
 _TEXT = (".csv", ".tsv", ".txt", ".tab", ".dat", ".data", "")
 
 
@@ -67,13 +77,11 @@ def _check_size(path: Path, rows: int = 0, columns: int = 0, size: int = 0) -> N
 def _delimited(path: Path, wanted: Sequence[str]) -> Table:
     data = path.read_bytes()
     _check_size(path, line_count := max(data.count(b"\n"), data.count(b"\r")) - 1)
-    # A threshold of 1 accepts any text that decodes, however odd its symbols look.
-    decoded = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    if decoded is None or data.startswith((b"PK\x03\x04", b"%PDF", b"PAR1", b"$FL", b"\xd0\xcf", b"\x89PNG")):
+    if data.startswith(_OTHER_FORMATS):
         raise UserError(
             f"{path.name} is not a text table. Give it its proper ending, or save it as UTF-8 CSV."
         )
-    text = str(decoded)
+    text = decode(data)
     if not text.strip(" \r\n" + "".join(_SEPARATORS)):
         raise UserError(f"{path.name} is empty.")
 

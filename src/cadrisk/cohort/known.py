@@ -53,7 +53,8 @@ def check_against_uci(
         else:
             X[filled, at] = np.nan
             message = (
-                f"In {len(filled)} rows where UCI has no value, '{column.name}' was filled in from the outcome. "
+                f"In {len(filled)} rows where UCI has no value, "
+                f"'{column.name}' was filled in from the outcome. "
                 "Those cells are read as missing again."
             )
             findings.append(Finding("uci_filled_cells", "warning", column.name, message))

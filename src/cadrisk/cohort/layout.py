@@ -50,7 +50,8 @@ def to_table(rows: Rows, lines: Sequence[int], wanted: Sequence[str], source: st
         if len(rows[i]) < width or (len(rows[i]) > width and any(map(_filled, rows[i][width:]))):
             raise UserError(
                 f"{source}, line {lines[i]}: {counted(len(rows[i]), 'cell')} where the header names {width}. "
-                "The file may be cut off, a column may lack its name, or a cell may hold an unquoted separator."
+                "The file may be cut off, a column may lack its name, "
+                "or a cell may hold an unquoted separator."
             )
     grid = np.array([rows[i][:width] for i in body], dtype=object)
     cells = {

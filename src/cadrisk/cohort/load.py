@@ -151,9 +151,11 @@ def _leak_findings(
     confirmed = [table.find(name) for name in dataset.confirm]
     if open_leaks := [name for name in leaks if name not in confirmed]:
         message = (
-            f"The outcome is all but reproduced by {listing(open_leaks)}. A column that is part of the diagnosis, "
+            f"The outcome is all but reproduced by {listing(open_leaks)}. "
+            "A column that is part of the diagnosis, "
             f"or recorded after it, must go: {override('dataset.drop', [*dataset.drop, *open_leaks])}. If it "
-            f"is really known beforehand, say so: {override('dataset.confirm', [*dataset.confirm, *open_leaks])}"
+            "is really known beforehand, say so: "
+            f"{override('dataset.confirm', [*dataset.confirm, *open_leaks])}"
         )
         return [Finding("outcome_leak", "error", ", ".join(open_leaks), message)]
     message = f"The outcome is all but reproduced by {listing(leaks)}, confirmed as known beforehand."

@@ -15,7 +15,8 @@ from cadrisk.cohort.text import MISSING, fold
 _PLAIN = re.compile(r"-?[0-9]+(\.([0-9]{1,2}|[0-9]{4,}))?")
 _WRITTEN = re.compile(
     r"(?P<limit>[<>≤≥~]=?)? ?(?P<sign>[-+])?"
-    r"(?P<digits>\d{1,3}([ ']\d{3})+([.,]\d+)?|\d{1,3}(,\d{3})+(\.\d+)?|\d{1,3}(\.\d{3})+(,\d+)?|\d*[.,]\d+|\d+\.?)"
+    r"(?P<digits>\d{1,3}([ ']\d{3})+([.,]\d+)?|\d{1,3}(,\d{3})+(\.\d+)?"
+    r"|\d{1,3}(\.\d{3})+(,\d+)?|\d*[.,]\d+|\d+\.?)"
     r"(?P<power>e[-+]?\d{1,3})?(?P<plus>\+)?( ?(?P<unit>(%|°?[^\W\d_]+2?)(/[\w.]+)*))?",
     re.UNICODE,
 )

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from difflib import get_close_matches
 
 import numpy as np
 
@@ -59,6 +60,8 @@ def describe(
     if not column.levels and not np.isnan(values).all():
         column = replace(column, seen=tuple(np.nanquantile(values, [0.005, 0.995]).tolist()))
         findings += _extremes(name, values)
+    elif column.levels and not declared.levels:
+        findings += _misspelt_levels(column, values)
     return column, values, findings
 
 
@@ -104,7 +107,8 @@ def _as_number(
             "mixed_column",
             name,
             f"{table.place(name, strays)} is one of {strays.sum()} cells of text among numbers. Set "
-            f"dataset.columns.{name}.kind=number to read them as missing, or =category to keep them as levels.",
+            f"dataset.columns.{name}.kind=number to read them as "
+            "missing, or =category to keep them as levels.",
         )
     units = sorted(set(numbers.units.tolist()) - {""})
     if len(units) > 1:
@@ -134,13 +138,30 @@ def _missing_codes(values: Array) -> tuple[str, ...]:
     return tuple(spelling(float(code)) for code in codes)
 
 
+def _misspelt_levels(column: Column, values: Array) -> list[Finding]:
+    counts = dict(zip(column.levels, np.bincount(values[~np.isnan(values)].astype(int)), strict=True))
+    common = [level for level, count in counts.items() if count >= 10]
+    return [
+        Finding(
+            "rare_level",
+            "warning",
+            column.name,
+            f"In '{column.name}', '{level}' is kept as a level of its own, with {counted(count, 'row')}. "
+            f"If it is a slip for '{near[0]}', correct the file.",
+        )
+        for level, count in counts.items()
+        if count <= 2 and (near := get_close_matches(level, common, 1, 0.75))
+    ]
+
+
 def _extremes(name: str, values: Array) -> list[Finding]:
     low, high = np.nanquantile(values, [0.05, 0.95])
     far = np.abs(values - (low + high) / 2) > 10 * (high - low)
     if high == low or not far.any():
         return []
     message = (
-        f"In {counted(far.sum(), 'row')}, '{name}' lies far from the usual {low:g} to {high:g}. If such values "
+        f"In {counted(far.sum(), 'row')}, '{name}' lies far from "
+        f"the usual {low:g} to {high:g}. If such values "
         f"are impossible, set dataset.columns.{name}.range=[LOW,HIGH] to read them as missing."
     )
     return [Finding("extreme_values", "warning", name, message)]

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 MISSING = frozenset(
-    {"", "?", "??", ".", "-", "--", "–", "—", "na", "n/a", "n.a.", "nan", "<na>", "nat", "null", "missing"}
+    {"", "?", "??", ".", "-", "--", "–", "—", "na", "n/a", "n.a", "nan", "<na>", "nat", "null", "missing"}
     | {"#n/a", "#value!", "#div/0!", "#ref!", "#num!", "#name?", "#null!"}
 )
 _YES = ("yes", "y", "true", "t", "1", "+", "positive", "pos", "present", "ja", "oui", "si", "sí", "是")
@@ -27,8 +27,9 @@ def spelling(cell: Any) -> str:
 
 
 def fold(cell: Any) -> str:
-    """A cell without the differences that carry no meaning: case, spacing, 1 against 1.0."""
+    """A cell without the differences that carry no meaning: case, spacing, a full stop, 1 against 1.0."""
     text = unicodedata.normalize("NFKC", spelling(cell)).casefold().replace("’", "'")
+    text = text.removesuffix(".") if text[-2:-1].isalpha() else text
     return whole[1] if (whole := _WHOLE.fullmatch(text)) else text
 
 

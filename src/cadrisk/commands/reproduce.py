@@ -87,7 +87,8 @@ def _rows(name: str, study: Published, stated: Run, nested: Run) -> list[dict[st
 def _report(table: pd.DataFrame, folder: Path, failures: list[str]) -> None:
     page, counts = Page(folder), table["verdict"].value_counts()
     text = [
-        "The verdict says where the published figure lies. Each experiment has its own report in a folder beside this page."
+        "The verdict says where the published figure lies. Each experiment "
+        "has its own report in a folder beside this page."
     ]
     caption = "Published, ours by the stated protocol, and ours nested with its 95% interval."
     page.add("studies", Section("The studies", text, [Exhibit("reproduction", caption, table)]))

@@ -40,7 +40,7 @@ def run(
     study: str | Path | None = None,
     folder: str | Path | None = None,
 ) -> Run:
-    """Run a study as `cadrisk run` does. With `data`, the cohort is that DataFrame: name its `dataset.target`."""
+    """Run a study as `cadrisk run` does. `data` takes the place of `dataset.path`."""
     own = (
         ["dataset=file"] * (data is not None)
         + [*overrides]
@@ -90,8 +90,16 @@ def run_job(
             "total": round(time.perf_counter() - start, 3),
         }
         saved = list(development.predictions) if config.save_models else []
-        finish(development, folder, "run", identity, overrides=list(overrides), saved_models=saved, timings=timings,
-               fits=engine.counts)  # fmt: skip
+        finish(
+            development,
+            folder,
+            "run",
+            identity,
+            overrides=list(overrides),
+            saved_models=saved,
+            timings=timings,
+            fits=engine.counts,
+        )
     return Run.open(folder)
 
 

@@ -50,7 +50,8 @@ def validate(
         raise Stop(cohort.findings)
     if cohort.classes != len(saved.outcome.classes):
         raise UserError(
-            f"The model predicts {len(saved.outcome.classes)} classes and the file's outcome has {cohort.classes}. "
+            f"The model predicts {len(saved.outcome.classes)} classes "
+            f"and the file's outcome has {cohort.classes}. "
             "Match them with dataset.grades or dataset.positive."
         )
     cohort = _without_training_patients(cohort, source)

@@ -8,7 +8,6 @@ from typing import Any
 
 import hydra
 import yaml
-from charset_normalizer import from_bytes
 from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
@@ -16,6 +15,7 @@ from pydantic import ValidationError
 
 from cadrisk.config import overrides as grammar
 from cadrisk.config.catalogue import Catalogue, Tree, merge, merge_model, selection
+from cadrisk.config.encoding import decode
 from cadrisk.config.locations import CONF
 from cadrisk.config.schema import Config, DatasetConfig
 from cadrisk.errors import UserError, suggestion
@@ -143,7 +143,7 @@ def _apply(tree: Tree, layer: Tree) -> Tree:
 
 def _study_layers(path: Path) -> list[Tree]:
     try:
-        text = str(from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"]).best() or "")
+        text = decode(path.read_bytes())
         study, as_text = yaml.safe_load(text), yaml.load(text, yaml.BaseLoader)
     except OSError as error:
         raise UserError(f"Cannot open the study file {path}: {error.strerror}.") from error

@@ -76,7 +76,7 @@ class Developer:
     seed: int
 
     def develop(self, model: ModelConfig, split: Split, inner: bool, keep: bool) -> Plan[Developed]:
-        """`inner` asks for out-of-fold outputs even if no tuning needs them; `keep` for the fitted pipelines."""
+        """`inner` asks for out-of-fold outputs, and `keep` for the fitted pipelines."""
         return (
             self._stack(model, split, inner, keep) if model.levels else self._tune(model, split, inner, keep)
         )

@@ -53,7 +53,7 @@ class Evaluation:
     def estimate(
         self, statistic: Statistic, repeats: Sequence[Predicted], within: Array | None = None
     ) -> Estimates:
-        """A yes/no statistic; with grades, for any disease against none. `within` marks rows of the cohort."""
+        """A yes/no statistic; with grades, of any disease. `within` is a mask over the cohort."""
         if within is not None:
             repeats = [repeat.take(within[repeat.rows]) for repeat in repeats if within[repeat.rows].any()]
         return self.bootstrap.estimate(lambda sample: statistic(sample.cuts[0]), repeats)
@@ -159,7 +159,10 @@ def _fitting_findings(development: Development) -> list[Finding]:
     if untested := development.config.validation.scheme == "temporal" and len(development.cohort) - sum(
         len(split.train) + len(split.test) for split in development.scheme.outer
     ):
-        message = f"{untested} rows have no date, or are earlier rows of a tested patient. Only the final model uses them."
+        message = (
+            f"{untested} rows have no date, or are earlier rows of a "
+            "tested patient. Only the final model uses them."
+        )
         findings.append(
             Finding("rows_not_validated", "warning", str(development.config.validation.date), message)
         )

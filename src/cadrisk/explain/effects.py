@@ -33,12 +33,14 @@ def ice(risk: Risk, X: Array, at: int, points: Array) -> Array:
 
 
 def ale(risk: Risk, X: Array, at: int, categorical: bool, bins: int = 10) -> tuple[Array, Array]:
-    """Points, and the centred effect at each. A patient moves only between the points next to their own value."""
+    """Points, and the centred effect at each. A patient moves only between the two nearest points."""
     values = X[:, at]
     known = ~np.isnan(values)
     points = np.unique(values[known])
     if not categorical and len(points) > bins + 1:
-        points = np.unique(np.quantile(values[known], np.linspace(0, 1, bins + 1), method="inverted_cdf"))
+        points = np.unique(
+            np.quantile(values[known], np.linspace(0.01, 0.99, bins + 1), method="inverted_cdf")
+        )
     if len(points) < 2:
         return points, np.zeros(len(points))
     # A patient exactly on a point informs the steps on both sides of it.

@@ -41,9 +41,14 @@ def _basis(columns: tuple[Column, ...], background: Array, X: Array) -> tuple[Ar
 
 
 def lime(
-    predict: Predict, x: Array, background: Array, columns: tuple[Column, ...], seed: int, top: int = 5,
+    predict: Predict,
+    x: Array,
+    background: Array,
+    columns: tuple[Column, ...],
+    seed: int,
+    top: int = 5,
     most: int = MOST_SAMPLES,
-) -> Local:  # fmt: skip
+) -> Local:
     random = np.random.default_rng(seed)
     terms, owners = _basis(columns, background, np.vstack([x, background]))
     change = terms[1:] - terms[0]

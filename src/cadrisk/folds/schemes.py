@@ -87,7 +87,8 @@ def _in_time(validation: ValidationConfig, cohort: Cohort) -> dict[str, tuple[Ar
     before, after = np.flatnonzero(dates < cutoff), np.flatnonzero(dates >= cutoff)
     if not len(before) or not len(after):
         raise UserError(
-            f"validation.cutoff={validation.cutoff} leaves {len(before)} rows before it and {len(after)} from it "
+            f"validation.cutoff={validation.cutoff} leaves {len(before)} "
+            f"rows before it and {len(after)} from it "
             "on. Choose a date within the cohort's."
         )
     return {f"from {cutoff:%Y-%m-%d}": (before, after)}

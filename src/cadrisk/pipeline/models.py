@@ -39,7 +39,7 @@ def next_inputs(levels: Sequence[Array], passthrough: bool) -> Array:
 
 
 class Stack(Composite):
-    """Levels of (name, estimator). Each learns from out-of-fold log-odds of the level below, or of all below."""
+    """Levels of (name, estimator). Each learns from the out-of-fold log-odds below it."""
 
     def __init__(self, levels: Sequence[Sequence[tuple[str, Any]]], passthrough: bool = False) -> None:
         self.levels = levels

@@ -81,7 +81,7 @@ class MovingAverage(Augmenter):
 
 
 class NeighbourNoise(Augmenter):
-    """Each row averaged with a near neighbour of its class, plus Gaussian noise, within the observed range."""
+    """Each row averaged with a near neighbour of its class, plus noise, within the observed range."""
 
     _parameter_constraints: ClassVar = {
         "factor": [_FACTOR],

@@ -28,7 +28,7 @@ def write_results(
     title: str,
     keeping_rows: list[str] | None = None,
 ) -> dict[str, float]:
-    """Returns each analysis's seconds. `keeping_rows` is given if models were saved, and names those that hold rows."""
+    """Returns each analysis's seconds. `keeping_rows` names the saved models that hold patients' rows."""
     write_csv(page.folder / "predictions.csv", predictions_table(evaluation))
     write_csv(page.folder / "metrics.csv", evaluation.metrics)
     page.add("flow", sections.flow(evaluation))

@@ -14,8 +14,13 @@ _SCALES = {
 }
 _OUTLIERS = {
     "keep": "",
-    "clip": "Values more than three interquartile ranges beyond the quartiles were winsorised, at most 2% at each end.",
-    "remove": "Training rows with a value more than 1.5 interquartile ranges beyond the quartiles were removed.",
+    "clip": (
+        "Values more than three interquartile ranges beyond the "
+        "quartiles were winsorised, at most 2% at each end."
+    ),
+    "remove": (
+        "Training rows with a value more than 1.5 interquartile ranges beyond the quartiles were removed."
+    ),
 }
 _CALIBRATIONS = {"platt": "Platt scaling", "isotonic": "isotonic regression"}
 
@@ -23,7 +28,8 @@ _CALIBRATIONS = {"platt": "Platt scaling", "isotonic": "isotonic regression"}
 def methods(evaluation: Evaluation, versions: dict[str, str]) -> Section:
     cohort, config = evaluation.cohort, evaluation.config
     opening = (
-        f"We analysed {counted(len(cohort), 'record')} of {counted(cohort.patients, 'patient')} ({cohort.title}), with "
+        f"We analysed {counted(len(cohort), 'record')} of "
+        f"{counted(cohort.patients, 'patient')} ({cohort.title}), with "
         f"{counted(len(cohort.columns), 'predictor')}."
     )
     if isinstance(evaluation, Development):
@@ -42,8 +48,10 @@ def methods(evaluation: Evaluation, versions: dict[str, str]) -> Section:
             "",
         )
     closing = (
-        f"Intervals are 95% percentile intervals from {config.bootstrap:,} bootstrap samples of patients.{caveat} "
-        f"The analysis used cadrisk {versions['cadrisk']} with scikit-learn {versions['scikit-learn']} and seed {config.seed}."
+        f"Intervals are 95% percentile intervals from {config.bootstrap:,} "
+        f"bootstrap samples of patients.{caveat} "
+        f"The analysis used cadrisk {versions['cadrisk']} with scikit-learn "
+        f"{versions['scikit-learn']} and seed {config.seed}."
     )
     text = [" ".join(filter(None, [opening, *body, closing]))]
     return Section("Methods", text + [f"Data: {config.dataset.credit}."] * bool(config.dataset.credit), [])
@@ -59,7 +67,10 @@ def _validation(development: Development) -> str:
         "temporal": f"training on records before {settings.cutoff} and testing on the later ones",
     }[settings.scheme]
     text = f"Performance was estimated by {design}{f', repeated {repeats} times' * (repeats > 1)}. "
-    text += f"Metrics were computed on the pooled held-out risks{' of each repeat and then averaged' * (repeats > 1)}. "
+    text += (
+        "Metrics were computed on the pooled held-out "
+        f"risks{' of each repeat and then averaged' * (repeats > 1)}. "
+    )
     text += "All records of a patient were kept together. " * (
         development.cohort.patients < len(development.cohort)
     )
@@ -77,10 +88,12 @@ def _preparation(model: ModelConfig) -> str:
     sentences = [
         derived and f"We derived {derived}.",
         f"Missing numbers were replaced by the {steps.impute} and missing categories by the "
-        f"{steps.impute_levels.replace('_', ' ')} level{', with missing-value indicators' * steps.indicators}.",
+        f"{steps.impute_levels.replace('_', ' ')} "
+        f"level{', with missing-value indicators' * steps.indicators}.",
         _OUTLIERS[steps.outliers],
         f"Numbers were {_SCALES[steps.scale]}"
-        f"{f', after a quantile transform of {in_words(steps.quantile)}' * bool(steps.quantile)}, and categories were "
+        f"{f', after a quantile transform of {in_words(steps.quantile)}' * bool(steps.quantile)}, "
+        "and categories were "
         f"{'one-hot' if steps.encode == 'onehot' else 'label'} encoded.",
         f"Training rows were resampled with {model.augmentation.label} ({settings})."
         if model.augmentation.active
@@ -106,7 +119,10 @@ def _models(development: Development) -> str:
     )
     text = f"We fitted {in_words([_model(model) for model in models])}."
     if any(chosen for fold in development.final.values() for _, _, chosen in fold.developed.parts()):
-        text += f" The settings in parentheses were chosen by {how} on the inner {find_metric(search.metric).label}"
+        text += (
+            f" The settings in parentheses were chosen by {how} on "
+            f"the inner {find_metric(search.metric).label}"
+        )
         scored = any(fold.developed.scale == "score" for fold in development.final.values())
         text += (
             " (ROC-AUC for models that give a score)."

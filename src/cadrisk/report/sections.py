@@ -13,8 +13,7 @@ def flow(evaluation: Evaluation) -> Section:
     cohort = evaluation.cohort
     steps = [*cohort.flow, ("Analysed", len(cohort))]
     steps += [
-        (f"With the outcome {name}", int((cohort.y == at).sum()))
-        for at, name in enumerate(cohort.outcome.names)
+        (f"Outcome: {name}", int((cohort.y == at).sum())) for at, name in enumerate(cohort.outcome.names)
     ]
     steps += [("Distinct patients", cohort.patients), ("Rows tested", len(evaluation.tested))]
     table = pd.DataFrame(steps, columns=["step", "count"])
@@ -83,8 +82,10 @@ def choices(development: Development) -> Section:
 def usable_model(development: Development, keeping_rows: list[str]) -> Section:
     threshold = development.final[development.primary].decision.threshold
     text = [
-        "The final models are in the folder models/, each with its schema. The command cadrisk predict scores new "
-        "patients: it imputes missing values as in training, and flags unseen levels and values far outside the training range."
+        "The final models are in the folder models/, each with its "
+        "schema. The command cadrisk predict scores new "
+        "patients: it imputes missing values as in training, and flags unseen "
+        "levels and values far outside the training range."
     ]
     if not development.cohort.outcome.graded:
         text.append(
@@ -92,7 +93,8 @@ def usable_model(development: Development, keeping_rows: list[str]) -> Section:
         )
     if keeping_rows:
         text.append(
-            f"By their nature, these models hold patients' rows, and must be shared as data: {in_words(keeping_rows)}."
+            "By their nature, these models hold patients' rows, and must "
+            f"be shared as data: {in_words(keeping_rows)}."
         )
     return Section("Using the model", text, [])
 

@@ -36,7 +36,7 @@ def summarise(evaluation: Evaluation, sections: dict[str, Section]) -> dict[str,
 
 def _who(evaluation: Evaluation) -> list[str]:
     cohort = evaluation.cohort
-    rows = f" with {len(cohort):,} rows" if cohort.patients < len(cohort) else ""
+    rows = f"{len(cohort):,} rows of " if cohort.patients < len(cohort) else ""
     centres = "" if cohort.site is None else f" at {counted(len(set(cohort.site)), 'centre')}"
     sick = cohort.y > 0
     outcome = (
@@ -45,8 +45,10 @@ def _who(evaluation: Evaluation) -> list[str]:
         else None
     )
     sentences = [
-        f"{counted(cohort.patients, 'patient')}{rows}{centres}, described by {counted(len(cohort.columns), 'predictor')}.",
-        f"In {counted(sick.sum(), 'row')} ({sick.mean():.0%}) the outcome is {outcome or cohort.outcome.label}.",
+        f"{rows}{counted(cohort.patients, 'patient')}{centres}, described "
+        f"by {counted(len(cohort.columns), 'predictor')}.",
+        f"In {counted(sick.sum(), 'row')} ({sick.mean():.0%}) the "
+        f"outcome is {outcome or cohort.outcome.label}.",
     ]
     if len(evaluation.tested) < len(cohort):
         sentences.append(f"Performance is measured in {counted(len(evaluation.tested), 'held-out row')}.")
@@ -65,14 +67,17 @@ def _performance(evaluation: Evaluation) -> list[str]:
     opening = f"{where}, the model ({evaluation.labels[evaluation.primary]})"
     if evaluation.cohort.outcome.graded:
         return [
-            f"{opening} agrees with the observed grade with a quadratic kappa of {shown('quadratic_kappa', lead='95% CI ')}.",
+            f"{opening} agrees with the observed grade with a quadratic kappa "
+            f"of {shown('quadratic_kappa', lead='95% CI ')}.",
             f"Its AUC for any disease is {shown('roc_auc_grade_1')}.",
         ]
     return [
-        f"{opening} has an AUC of {shown('roc_auc', lead='95% CI ')}, where 0.5 is a coin toss and 1 is perfect.",
+        f"{opening} has an AUC of {shown('roc_auc', lead='95% CI ')}, "
+        "where 0.5 is a coin toss and 1 is perfect.",
         f"At its threshold it finds {shown('recall', '.0%')} of the patients with the disease and clears "
         f"{shown('specificity', '.0%')} of those without.",
-        f"Its calibration slope is {shown('calibration_slope')} and observed:expected is {shown('observed_expected')}; "
+        f"Its calibration slope is {shown('calibration_slope')} and "
+        f"observed:expected is {shown('observed_expected')}; "
         "both are 1 when the risks can be taken at face value.",
     ]
 
@@ -86,7 +91,8 @@ def _concerns(evaluation: Evaluation) -> list[str]:
         concerns.append("The model is not shown to do better than chance.")
     if bounds("roc_auc")[0] > 0.97:
         concerns.append(
-            "An AUC this high is rare in clinical data. Check that no predictor was recorded after the diagnosis."
+            "An AUC this high is rare in clinical data. Check that no "
+            "predictor was recorded after the diagnosis."
         )
     for metric, under, over in [
         ("calibration_slope", "extreme", "moderate"),
@@ -99,7 +105,8 @@ def _concerns(evaluation: Evaluation) -> list[str]:
             )
     if (fewest := np.bincount(evaluation.cohort.y[evaluation.tested] > 0, minlength=2).min()) < 100:
         concerns.append(
-            f"The rarer outcome occurs in only {counted(fewest, 'tested row')}, so all estimates are imprecise."
+            f"The rarer outcome occurs in only {counted(fewest, 'tested row')}, "
+            "so all estimates are imprecise."
         )
     if (gaps := np.isnan(evaluation.cohort.X).any(axis=1).mean()) > 0.2:
         concerns.append(f"{gaps:.0%} of rows lack at least one predictor, and their values were imputed.")

@@ -25,7 +25,7 @@ class Estimates:
 
     @cached_property
     def table(self) -> Array:
-        """A row of estimate, low and high for each statistic. No interval if most samples leave it undefined."""
+        """Estimate, low and high for each statistic. No interval if most samples leave it undefined."""
         bounds = np.full((len(self.value), 2), np.nan)
         defined = np.isfinite(self.draws).mean(axis=1) > 0.5
         if defined.any():

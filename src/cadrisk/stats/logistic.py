@@ -5,9 +5,14 @@ import numpy as np
 from cadrisk.arrays import Array, expit
 
 
-def fit_logistic(design: Array, y: Array, weights: Array | None = None, offset: Array | None = None,
-                 ridge: Array | float = 0.0) -> Array:  # fmt: skip
-    """Coefficients of shape (samples, terms), intercept first. NaN if classes separate or a term is constant."""
+def fit_logistic(
+    design: Array,
+    y: Array,
+    weights: Array | None = None,
+    offset: Array | None = None,
+    ridge: Array | float = 0.0,
+) -> Array:
+    """Coefficients by (sample, term), intercept first. NaN if the classes separate or a term is constant."""
     offset = np.zeros(len(y)) if offset is None else offset
     start = np.zeros((1, design.shape[1]))
     full = _newton(design, y, np.ones((len(y), 1)), offset, ridge, start, 1e-10)

@@ -45,7 +45,7 @@ def new_folder(name: str) -> Path:
 
 @contextmanager
 def claim(folder: Path, identity: str, finishes: bool = True) -> Iterator[None]:
-    """Hold a folder for one run. It may replace an unfinished run, or a finished one of the same `identity`."""
+    """Hold a folder for one run, which may replace an unfinished run or one of the same `identity`."""
     folder.mkdir(parents=True, exist_ok=True)
     lock, unfinished = FileLock(folder / ".lock", blocking=False), folder / ".unfinished"
     try:

@@ -25,7 +25,8 @@ from cadrisk.store.runs import Run
 _TRUSTED = {
     "cadrisk.pipeline": (
         "decision.Decision formulas.Derive funnel.FunnelMLP learners.Average learners.OrdinalLogistic "
-        "models.RiskModel models.Stack preprocess.Expand preprocess.Fill preprocess.Scale reading.ReadColumns "
+        "models.RiskModel models.Stack preprocess.Expand preprocess.Fill "
+        "preprocess.Scale reading.ReadColumns "
         "samplers.DropOutliers samplers.MixedSMOTE samplers.MovingAverage samplers.NeighbourNoise"
     ),
     "catboost.core": "CatBoostClassifier CatBoostRegressor",
@@ -59,7 +60,7 @@ class SavedModel:
 
 
 def _skops() -> Any:
-    """skops lists scikit-learn's estimators on import, which would load PyTorch and Dask if they are installed."""
+    """On import skops walks through scikit-learn, which would load PyTorch and Dask if they are installed."""
     adapters = {
         f"sklearn.externals.array_api_compat.{name}" for name in ("torch", "dask")
     } - sys.modules.keys()

@@ -14,7 +14,7 @@ from cadrisk.stats.sample import Predicted
 
 UNDECIDED = "cannot be told apart"
 METHODS = {
-    True: "Nadeau and Bengio's corrected t-test over the folds",
+    True: "Nadeau and Bengio's corrected t-test of their mean over the folds",
     False: "a paired bootstrap of patients",
 }
 

@@ -33,7 +33,7 @@ def needs_development(name: str) -> bool:
 
 
 def prepare(name: str, options: dict[str, Any], cohort: Cohort) -> Analysis:
-    """The options are checked against the function's annotations, and `by` and `columns` against the cohort."""
+    """Checks the options against the function's annotations, and `by` and `columns` against the cohort."""
     function = _function(name)
     _, *parameters = inspect.signature(function).parameters.values()
     fields: dict[str, Any] = {parameter.name: (parameter.annotation, ...) for parameter in parameters}

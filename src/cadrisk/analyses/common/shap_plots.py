@@ -39,7 +39,7 @@ def beeswarm(figure: Any, table: pd.DataFrame, scale: str) -> None:
 
 def radial(figure: Any, table: pd.DataFrame) -> None:
     figure.set_size_inches(6.4, 4.4)
-    figure.get_layout_engine().set(rect=(0.2, 0.02, 0.6, 0.96))  # the layout misjudges labels around a circle
+    figure.get_layout_engine().set(rect=(0.07, 0, 0.86, 1))  # the layout misjudges labels around a circle
     axes = figure.add_subplot(projection="polar", theta_offset=np.pi / 2, theta_direction=-1)
     angles = np.linspace(0, 2 * np.pi, len(table), endpoint=False)
     axes.bar(angles, table["mean_shap"], min(0.9, 5.4 / len(table)), color=BLUE, alpha=0.85, zorder=2)
