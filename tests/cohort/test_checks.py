@@ -33,6 +33,7 @@ def advice(done, key):
         ("cath", pd.date_range("2020-01-01", periods=200).strftime("%d/%m/%Y"), "date"),
         ("admitted", pd.date_range("2020-01-01", periods=200), "date"),
         ("visit_date", 43000 + N // 2, "date"),
+        ("Follow-up (y)", RANDOM.uniform(0, 9, 200).round(1), "follow_up"),
         ("ward", "A", "constant"),
         ("blank", np.nan, "constant"),
         ("Hospital", ["north", "south"] * 100, "centre"),
@@ -103,6 +104,17 @@ def test_an_unclear_outcome_is_asked_for(words):
     assert run_file(table, *QUICK).refused("dataset.positive")
     assert run_file(table, *QUICK, f"dataset.positive={words[1]}").status == 0
     assert read("run/predictions.csv").outcome.tolist() == patients().cad.tolist()
+
+
+def test_the_report_speaks_in_the_files_own_words():
+    table = patients().assign(cad=lambda t: t.cad.map({0: "Alive", 1: "Died"}))
+    cohort = cohort_of(
+        table.rename(columns={"st": "ST (mm)", "chol": "ST (mg/dL)", "age": "Age [years]"}),
+        "dataset.positive=died",
+    )
+    assert (cohort.outcome.label, cohort.outcome.names) == ("cad = Died", ("Alive", "Died"))
+    assert cohort.columns[0].describe(61) == "Age 61 years"
+    assert len({column.label for column in cohort.columns}) == 6
 
 
 def test_a_slip_in_the_outcome_is_not_a_healthy_patient():

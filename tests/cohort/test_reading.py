@@ -5,6 +5,7 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pyreadstat
 import pytest
@@ -229,6 +230,10 @@ def test_the_limits(monkeypatch):
     Path("wide.csv").write_text(",".join(f"x{at}" for at in range(files.MAX_COLUMNS)) + ",cad\n")
     assert run_file("long.csv").refused("1,000,000 rows")
     assert run_file("wide.csv").refused("5,000 columns")
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["GJH900000"] = "cad", "a stray note"
+    book.save("stray.xlsx")
+    assert run_file("stray.xlsx").refused("100,000,000 cells")
     monkeypatch.setattr(files, "MAX_BYTES", 100_000)
     with zipfile.ZipFile("packed.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/sharedStrings.xml", " " * 200_000)

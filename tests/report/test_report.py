@@ -186,3 +186,21 @@ def test_the_published_figures_stand_beside_ours():
     assert cadrisk("run", "experiment=ten_models", *QUICK, into="run").status == 0
     row = read("run/tables/published.csv").set_index("metric").loc["accuracy"]
     assert (row.published, row.ours) == (0.8142, estimate("run", "accuracy"))
+
+
+AWKWARD = {
+    "30 patients": lambda: patients(30, seed=2),
+    "one yes/no predictor": lambda: patients()[["sex", "cad"]],
+    "noise": lambda: patients().assign(cad=patients(seed=7).cad),
+    "an almost empty column": lambda: patients().assign(
+        ldl=[3.1, 4.2, 2.0, *[np.nan] * 197], site=[1, 2] * 100
+    ),
+}
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
+@pytest.mark.parametrize("cohort", AWKWARD)
+def test_the_default_analyses_cope_with_an_awkward_cohort(cohort):
+    done = run_file(AWKWARD[cohort](), *small("recommended", "logistic"), *LIGHT[1:])
+    assert done.status == 0, done.stderr
+    assert " nan" not in Path("run/report.html").read_text("utf-8")

@@ -19,7 +19,8 @@ def analyse(evaluation: Evaluation, strata: list[Share]) -> Section:
     curves = [
         calibration_points(evaluation, evaluation.labels[m], r) for m, r in evaluation.predictions.items()
     ]
-    label, outcome = evaluation.labels[evaluation.primary], evaluation.cohort.outcome.label
+    label, outcome = evaluation.labels[evaluation.primary], evaluation.cohort.outcome
+    names = (f"Grade {outcome.names[0]}", "Higher grades") if outcome.graded else outcome.names
     exhibits = [
         Exhibit(
             "calibration",
@@ -32,7 +33,7 @@ def analyse(evaluation: Evaluation, strata: list[Share]) -> Section:
             "risk_distribution",
             f"{label}: held-out risks by outcome.",
             _distribution(evaluation),
-            partial(_draw_distribution, outcome=outcome),
+            partial(_draw_distribution, names=names),
         ),
         Exhibit(
             "risk_strata", f"{label}: patients and outcomes by stratum of risk.", _strata(evaluation, strata)
@@ -58,13 +59,11 @@ def _distribution(evaluation: Evaluation) -> pd.DataFrame:
     return pd.DataFrame({"risk_from": edges[:-1], "risk_to": edges[1:], **shares})
 
 
-def _draw_distribution(figure: Any, table: pd.DataFrame, outcome: str) -> None:
+def _draw_distribution(figure: Any, table: pd.DataFrame, names: tuple[str, ...]) -> None:
     axes, edges = single(figure, 3, 5.6), [0, *table["risk_to"]]
-    for name, colour in [("without", BLUE), ("with", RED)]:
+    for name, colour, label in zip(("without", "with"), (BLUE, RED), names, strict=True):
         axes.stairs(100 * table[name], edges, color=colour, fill=True, alpha=0.25)
-        axes.stairs(
-            100 * table[name], edges, color=colour, linewidth=1.3, label=f"{name.capitalize()} {outcome}"
-        )
+        axes.stairs(100 * table[name], edges, color=colour, linewidth=1.3, label=label)
     axes.set(xlim=(0, edges[-1]), xlabel="Predicted risk", ylabel="Share of the group (%)")
     legend(axes, beside=False)
 

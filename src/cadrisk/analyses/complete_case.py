@@ -5,7 +5,7 @@ import pandas as pd
 
 from cadrisk.analyses.common.displays import of_any_grade
 from cadrisk.analyses.common.section import Exhibit, Section, interval
-from cadrisk.engine.fits import Data
+from cadrisk.engine.fits import Data, FitError
 from cadrisk.evaluation.assess import out_of_fold
 from cadrisk.evaluation.evaluation import Development
 from cadrisk.folds.splits import Split
@@ -35,12 +35,16 @@ def analyse(evaluation: Development) -> Section | None:
         Split(kept(s.train), kept(s.test), tuple((kept(a), kept(b)) for a, b in s.inner), s.repeat, s.fold)
         for s in evaluation.scheme.first_repeat
     ]
+    too_few = Section(
+        title, [*text, "That leaves too few in some fold to develop a model on them alone."], []
+    )
     if not all(len(s.test) and fewest(a) >= _FEWEST and fewest(b) for s in splits for a, b in s.inner):
-        return Section(
-            title, [*text, "That leaves too few in some fold to develop a model on them alone."], []
-        )
+        return too_few
+    try:
+        again = out_of_fold(evaluation.develop_again(evaluation.primary, Data(cohort.X, cohort.y), splits))
+    except FitError:  # fewer rows than the model has neighbours, say
+        return too_few
     first = evaluation.predictions[evaluation.primary][:1]
-    again = out_of_fold(evaluation.develop_again(evaluation.primary, Data(cohort.X, cohort.y), splits))
     rows = []
     for developed, tested, repeats, within in [
         ("all rows", "all rows", first, None),

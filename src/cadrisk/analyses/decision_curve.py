@@ -39,8 +39,10 @@ def analyse(evaluation: Evaluation, up_to: Share) -> Section:
 
     useful = np.flatnonzero((first.table[:, 1] > 0) & ((first - everyone).table[:, 1] > 0))
     longest = max(np.split(useful, np.flatnonzero(np.diff(useful) > 1) + 1), key=len)
-    verdict = "At no threshold is acting on it clearly better than treating everyone or no one."
-    if len(longest):
+    verdict = (
+        "There is no range of thresholds in which acting on it clearly beats treating everyone or no one."
+    )
+    if len(longest) >= 5:  # a point or two may stand out by chance
         verdict = (
             "Acting on it is clearly better than treating everyone or no one at thresholds from "
             f"{thresholds[longest[0]]:.0%} to {thresholds[longest[-1]]:.0%}"

@@ -19,7 +19,7 @@ from cadrisk.pipeline.preprocess import fences
 
 def analyse(evaluation: Evaluation, most: PositiveInt) -> Section:
     cohort = evaluation.cohort
-    numbers, exhibits = _numbers(cohort, evaluation.config.preprocessing.derive or {}), []
+    numbers, exhibits = _numbers(cohort, evaluation.config.preprocessing.derive), []
     outcome = pd.Series(np.array(cohort.outcome.names)[cohort.y])
     text = ["These tables and figures describe all rows, and no model uses them."]
     if len(numbers.columns):

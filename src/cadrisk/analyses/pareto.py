@@ -25,7 +25,10 @@ def analyse(
             title, ["No predictor is marked as modifiable. Set dataset.columns.NAME.modifiable=true."], []
         )
     candidates = np.flatnonzero(free == free.max())
-    patient = candidates[np.argsort(sample.risk(sample.X[None])[0][candidates])[int(0.75 * len(candidates))]]
+    risks = sample.risk(sample.X[None])[0][candidates]
+    patient = candidates[
+        np.argmin(np.abs(risks - min(np.quantile(risks, 0.75), 0.8)))
+    ]  # high, but not certain
     x, predict = sample.X[patient], risk_of(sample.models[sample.fold[patient]][1])
     spread = np.nanstd(evaluation.cohort.X, axis=0)
     versions, change, risk = pareto_front(

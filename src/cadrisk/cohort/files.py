@@ -2,9 +2,11 @@
 
 import csv
 import io
+import re
 import zipfile
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 from itertools import islice
 from pathlib import Path
 
@@ -111,6 +113,9 @@ def _workbook(path: Path, wanted: Sequence[str], sheet: str | None) -> Table:
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             _check_size(path, size=sum(member.file_size for member in archive.infolist()))
+            for name in archive.namelist():
+                if name.startswith("xl/worksheets/"):
+                    _check_size(path, *_extent(archive.read(name)))
     with CalamineWorkbook.from_path(path) as book:
         if sheet is not None and sheet not in book.sheet_names:
             raise UserError(f"{path.name} has no sheet '{sheet}'. {suggestion(sheet, book.sheet_names)}")
@@ -133,6 +138,15 @@ def _workbook(path: Path, wanted: Sequence[str], sheet: str | None) -> Table:
             )
     rows = sheets[best]
     return _noting(to_table(rows, range(1, len(rows) + 1), wanted, path.name), f"the sheet '{best}'")
+
+
+def _extent(sheet: bytes) -> tuple[int, int]:
+    """The last row and column with a value. Opening a sheet fills memory with every cell up to them."""
+    rows, letters = 0, set()
+    for cell in re.finditer(rb'<c r="([A-Z]{1,3})(\d+)"[^>]*(?<!/)>', sheet):
+        rows = max(rows, int(cell[2]))
+        letters.add(cell[1])
+    return rows, max((reduce(lambda n, letter: 26 * n + letter - 64, own, 0) for own in letters), default=0)
 
 
 def _parquet(path: Path) -> Table:

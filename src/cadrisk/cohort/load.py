@@ -1,5 +1,6 @@
 """The way from a dataset's config to a checked cohort."""
 
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -67,7 +68,7 @@ def interpret(table: Table, dataset: DatasetConfig, fixed: tuple[Column, ...] | 
     described, roles = _sort_columns(table, dataset, outcome, fixed, findings)
     if not described:
         raise UserError(f"{table.source} has no column that can be a predictor.")
-    columns, X = tuple(described), np.column_stack(list(described.values()))
+    columns, X = _told_apart(list(described)), np.column_stack(list(described.values()))
     identifiers = [name for name, found in roles.items() if found == "identifier"]
     if dataset.patient_id:
         identifiers = [table.require(dataset.patient_id, "dataset.patient_id")]
@@ -117,7 +118,9 @@ def _sort_columns(
         if found and (name in roles or unused or not vouched):
             roles[name] = found
             message = f"'{name}' {REASONS[found]}, so it is not a predictor."
-            findings.append(Finding(found, "warning" if found == "free_text" else "info", name, message))
+            findings.append(
+                Finding(found, "warning" if found in ("free_text", "follow_up") else "info", name, message)
+            )
         elif unused:
             findings.append(Finding("dropped", "info", name, f"'{name}' is not used as a predictor."))
         else:
@@ -125,6 +128,12 @@ def _sort_columns(
             predictors[column] = values
             findings += notes
     return predictors, roles
+
+
+def _told_apart(columns: list[Column]) -> tuple[Column, ...]:
+    """Figures know a predictor by its label, so two that share one go by their names."""
+    times = Counter(column.label for column in columns)
+    return tuple(c if times[c.label] == 1 else replace(c, label=c.name, unit="") for c in columns)
 
 
 def _site_names(table: Table, name: str, dataset: DatasetConfig) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 from cadrisk.arrays import Array
 from cadrisk.cohort.findings import stop
 from cadrisk.cohort.table import Table
-from cadrisk.cohort.text import level_keys, natural
+from cadrisk.cohort.text import level_keys, natural, spelling
 from cadrisk.config.schema import DatasetConfig
 from cadrisk.errors import UserError, listing, suggestion
 
@@ -21,16 +21,11 @@ class Outcome:
     column: str
     label: str
     classes: tuple[tuple[str, ...], ...]  # the values in each class, healthiest first
+    names: tuple[str, ...]  # of the classes, as the reader sees them
 
     @property
     def graded(self) -> bool:
         return len(self.classes) > 2
-
-    @property
-    def names(self) -> list[str]:
-        if not self.graded:
-            return [f"No {self.label}", self.label]
-        return ["/".join(values) for values in self.classes]
 
 
 def matches(table: Table, name: str, levels: tuple[str, ...]) -> Array:
@@ -46,7 +41,8 @@ def read_outcome(table: Table, dataset: DatasetConfig) -> tuple[Outcome, Array]:
         names = [table.require(name, "dataset.count") for name in count.columns]
         y = np.sum([matches(table, name, (count.level,)) for name in names], axis=0)
         y[np.any([matches(table, name, ("",)) for name in names], axis=0)] = -1
-        return Outcome("", dataset.label or "Count", tuple((str(n),) for n in range(len(names) + 1))), y
+        counts = tuple(map(str, range(len(names) + 1)))
+        return Outcome("", dataset.label or "Count", tuple(zip(counts)), counts), y
 
     name = table.require(str(dataset.target), "dataset.target")
     positions, cells = table.distinct(name)
@@ -80,7 +76,16 @@ def read_outcome(table: Table, dataset: DatasetConfig) -> tuple[Outcome, Array]:
     y = np.array([grade.get(str(key), -1) for key in keys])[positions]
     if not dataset.grades and len(classes[0]) > 1 and min((by_row == v).sum() for v in classes[0]) <= 2:
         raise _unclear(table, name, levels, by_row)  # a typing error must not count as a healthy patient
-    return Outcome(name, dataset.label or table.labels.get(name, name), classes), y
+    spelled = {key: spelling(cell) for key, cell in zip(keys[::-1], cells[::-1], strict=True)}
+    label, shown = (
+        dataset.label or table.labels.get(name, name),
+        ["/".join(map(spelled.__getitem__, c)) for c in classes],
+    )
+    if len(classes) == 2 and (dataset.label or classes[1] == ("yes",)):
+        shown = [f"No {label}", label]
+    elif len(classes) == 2:
+        label = f"{label} = {shown[1]}"
+    return Outcome(name, label, classes, tuple(shown)), y
 
 
 def _plainly_positive(levels: list[str]) -> tuple[str, ...]:

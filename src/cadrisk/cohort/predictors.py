@@ -1,5 +1,6 @@
 """Describing each predictor from its cells and from what the config says about it."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 from difflib import get_close_matches
@@ -15,6 +16,9 @@ from cadrisk.cohort.text import SEX, fold, level_keys, natural, spelling
 from cadrisk.config.schema import ColumnConfig
 from cadrisk.errors import counted, listing
 
+_WITH_UNIT = re.compile(
+    r"(.+?) ?[(\[](\S+/\S+|%|mm ?hg|[kmc]?[gm][²2]?|ms|bpm|y|years|days)[)\]]", re.IGNORECASE
+)
 _TROUBLE = {
     "unseen_level": "none of its known levels, and read as missing",
     "not_a_number": "not a number, and read as missing",
@@ -123,7 +127,9 @@ def _as_number(
     if declared.kind is None and np.isin(values, (0, 1)).all():
         return replace(column, levels=("no", "yes"), level_names=("no", "yes"))
     codes = _missing_codes(values) if declared.missing is None and declared.kind is None else column.missing
-    return replace(column, unit=column.unit or "".join(units), missing=codes)
+    column = replace(column, unit=column.unit or "".join(units), missing=codes)
+    headed = None if declared.label or column.unit else _WITH_UNIT.fullmatch(column.label)
+    return replace(column, label=headed[1], unit=headed[2]) if headed else column
 
 
 def _missing_codes(values: Array) -> tuple[str, ...]:

@@ -24,6 +24,10 @@ _DATE = re.compile(
     r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?([-/.]\d\d?[-/.]|[-/. ]+[a-z]{3,9}[-/., ]+)\d{2,4}"
     r"|[a-z]{3,9}\.? \d\d?,? \d{4}|(19|20)\d\d-(0\d|1[0-2])|\d\d?:\d\d(:\d\d)?)([ t].*)?"
 )
+_FOLLOW_UP = re.compile(
+    r"(.* )?(follow ?up|fu ?time|length of stay|los|survival (time|days|months|years)"
+    r"|(time|days|months|years) to (event|death|mace))( .*)?|time"
+)
 _CODE = re.compile(r"\S*\d\S*")
 
 REASONS = {
@@ -31,6 +35,7 @@ REASONS = {
     "row_number": "numbers the rows",
     "identifier": "is an identifier",
     "date": "holds dates or times",
+    "follow_up": "is named like follow-up time or length of stay, which are known only afterwards",
     "free_text": "holds free text, or too many levels to learn from",
     "constant": "has the same value, or none, in every row",
 }
@@ -62,6 +67,8 @@ def role(table: Table, name: str, numbers: Numbers | None) -> str | None:
         return "row_number"
     if _DATE_NAME.fullmatch(title) and levels > 10:
         return "date"
+    if _FOLLOW_UP.fullmatch(title) and numbers is not None and levels > 5:
+        return "follow_up"
     if _IDENTIFIER.fullmatch(title) and whole and many:
         return "identifier"
 

@@ -73,7 +73,7 @@ def _table(cohort: Cohort, dataset: DatasetConfig, path: str) -> list[str]:
         ("path", path, "relative to this file"),
         *((key, value, "") for key in ("sheet", "decimal", "where") if (value := getattr(dataset, key))),
         ("target", outcome.column, ""),
-        ("label", outcome.label, "the outcome's name in the report"),
+        ("label", dataset.label, "the outcome's name in the report, such as CAD"),
         classes if outcome.graded else ("positive", outcome.classes[1], "what means disease"),
         (
             "patient_id",

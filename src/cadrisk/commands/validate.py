@@ -39,9 +39,10 @@ def validate(
     source = Run.open(run)
     saved, trained_on = open_model(source, model), source.manifest["config"]["dataset"]
     frame = data if isinstance(data, pd.DataFrame) else None
-    base: dict[str, Any] = {key: trained_on[key] for key in ("target", "count", "pretest")}
+    base: dict[str, Any] = {key: trained_on[key] for key in ("target", "label", "count", "pretest")}
+    origin = "The model was developed on {rows:,} rows of {title}.".format(**source.manifest["data"])
     dataset = dataset_settings(
-        overrides, base | {"label": saved.outcome.label, "path": None if frame is not None else str(data)}
+        overrides, base | {"notes": origin, "path": None if frame is not None else str(data)}
     )
     table = open_dataset(dataset, frame)
     dataset = _as_in_training(dataset, table, saved, trained_on)

@@ -15,6 +15,10 @@ def _named(value: Any) -> Any:
     return {level: level for level in value} if isinstance(value, list | tuple) else value
 
 
+def _without_nulls(value: Any) -> Any:
+    return {k: v for k, v in value.items() if v is not None} if isinstance(value, dict) else value or {}
+
+
 Texts = Annotated[tuple[str, ...], BeforeValidator(_several)]
 Share = Annotated[float, Field(gt=0, lt=1)]
 Folds = Annotated[int, Field(ge=2)]
@@ -110,7 +114,7 @@ class PreprocessingConfig(Settings):
     quantile: Texts = ()
     splines: bool = False
     encode: Literal["onehot", "ordinal"] = "onehot"
-    derive: dict[str, str] | None = None
+    derive: Annotated[dict[str, str], BeforeValidator(_without_nulls)] = {}
 
 
 class AugmentationConfig(Settings):

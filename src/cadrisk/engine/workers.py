@@ -1,5 +1,6 @@
 """Where tasks run: in this process, in local workers, or on a Dask cluster."""
 
+import warnings
 from collections.abc import Callable, Iterator
 from concurrent import futures
 from typing import Any
@@ -71,7 +72,8 @@ class Cluster:
 
         for key in {task.data_key for task in tasks} - self._sent.keys():
             # As a task's result, a table goes to each worker once and outlives the death of all that hold it.
-            self._sent[key] = self._client.submit(Data, data[key].X, data[key].y, key=f"data-{key}")
+            with warnings.catch_warnings(action="ignore"):  # that it is large
+                self._sent[key] = self._client.submit(Data, data[key].X, data[key].y, key=f"data-{key}")
         running = {
             self._client.submit(run_task, self._sent[task.data_key], task, priority=-at, pure=False): task
             for at, task in enumerate(tasks)

@@ -1,5 +1,6 @@
 """The finished evaluation, which is all that an analysis is given."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -146,7 +147,8 @@ def evaluate(config: Config, cohort: Cohort, scheme: Scheme, engine: Engine) -> 
         raise UserError(failed[0].message)
     final = {name: own.pop() for name, own in folds.items()}
     predictions = {name: out_of_fold(own) for name, own in folds.items()}
-    labels, findings = {name: models[name].label for name in folds}, [*cohort.findings, *failed]
+    times, findings = Counter(model.label for model in models.values()), [*cohort.findings, *failed]
+    labels = {name: models[name].label + f" ({name})" * (times[models[name].label] > 1) for name in folds}
     development = Development(
         config, cohort, predictions, labels, findings, scheme, assessor, models, folds, final
     )

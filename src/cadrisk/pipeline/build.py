@@ -88,8 +88,7 @@ def make_sampler(augmentation: AugmentationConfig, numeric: tuple[int, ...], see
 
 def make_steps(model: ModelConfig, columns: tuple[Column, ...], keep: tuple[int, ...], seed: int) -> Steps:
     """Everything before the estimator. `keep` gives the positions of the predictors it may use."""
-    settings, steps = model.preprocessing, Steps()
-    derive = {name: formula for name, formula in (settings.derive or {}).items() if formula}
+    settings, derive, steps = model.preprocessing, model.preprocessing.derive, Steps()
     if derive or len(keep) < len(columns):
         formulas = tuple(compile_formula(name, formula, columns) for name, formula in derive.items())
         steps.append(("derive", Derive(keep, formulas)))

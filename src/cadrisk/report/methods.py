@@ -22,13 +22,15 @@ _OUTLIERS = {
         "Training rows with a value more than 1.5 interquartile ranges beyond the quartiles were removed."
     ),
 }
+_IN_TEXT = {"log_loss": "log loss", "accuracy": "accuracy"}
 _CALIBRATIONS = {"platt": "Platt scaling", "isotonic": "isotonic regression"}
 
 
 def methods(evaluation: Evaluation, versions: dict[str, str]) -> Section:
     cohort, config = evaluation.cohort, evaluation.config
+    records = f"{len(cohort):,} records of " * (cohort.patients < len(cohort))
     opening = (
-        f"We analysed {counted(len(cohort), 'record')} of "
+        f"We analysed {records}"
         f"{counted(cohort.patients, 'patient')} ({cohort.title}), with "
         f"{counted(len(cohort.columns), 'predictor')}."
     )
@@ -83,7 +85,7 @@ def _validation(development: Development) -> str:
 
 def _preparation(model: ModelConfig) -> str:
     steps = model.preprocessing
-    derived = in_words([f"{name} = {formula}" for name, formula in (steps.derive or {}).items()])
+    derived = in_words([f"{name} = {formula}" for name, formula in steps.derive.items()])
     settings = in_words([f"{key} {value}" for key, value in model.augmentation.params.items()])
     sentences = [
         derived and f"We derived {derived}.",
@@ -104,9 +106,11 @@ def _preparation(model: ModelConfig) -> str:
 
 def _model(model: ModelConfig) -> str:
     if model.levels:
-        levels = [in_words([_model(member) for member in level.values()]) for level in model.levels]
-        return f"{model.label} [{', combined by '.join(levels)}]"
-    grid = "; ".join(f"{axis} {', '.join(map(str, values))}" for axis, values in model.grid.items())
+        first, *above = (in_words([_model(member) for member in level.values()]) for level in model.levels)
+        if str(next(iter(model.levels[-1].values())).estimator).endswith(".Average") and len(above) == 1:
+            return f"{model.label}, the mean log-odds of {first}"
+        return f"{model.label}, a stack of {first}, followed by {', and then by '.join(above)}"
+    grid = "; ".join(f"{axis} = {', '.join(map(str, values))}" for axis, values in model.grid.items())
     return f"{model.label} ({grid})" if grid else model.label
 
 
@@ -117,11 +121,11 @@ def _models(development: Development) -> str:
         if search.method == "grid"
         else f"Bayesian search with {search.trials} trials between their extremes"
     )
-    text = f"We fitted {in_words([_model(model) for model in models])}."
+    text = f"The {'models were' if len(models) > 1 else 'model was'}: {'; '.join(map(_model, models))}."
     if any(chosen for fold in development.final.values() for _, _, chosen in fold.developed.parts()):
         text += (
             f" The settings in parentheses were chosen by {how} on "
-            f"the inner {find_metric(search.metric).label}"
+            f"the inner {_IN_TEXT.get(search.metric) or find_metric(search.metric).label}"
         )
         scored = any(fold.developed.scale == "score" for fold in development.final.values())
         text += (

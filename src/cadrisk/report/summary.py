@@ -47,8 +47,7 @@ def _who(evaluation: Evaluation) -> list[str]:
     sentences = [
         f"{rows}{counted(cohort.patients, 'patient')}{centres}, described "
         f"by {counted(len(cohort.columns), 'predictor')}.",
-        f"In {counted(sick.sum(), 'row')} ({sick.mean():.0%}) the "
-        f"outcome is {outcome or cohort.outcome.label}.",
+        f"The outcome ({outcome or cohort.outcome.label}) is present in {sick.sum():,} ({sick.mean():.0%}).",
     ]
     if len(evaluation.tested) < len(cohort):
         sentences.append(f"Performance is measured in {counted(len(evaluation.tested), 'held-out row')}.")
@@ -74,7 +73,7 @@ def _performance(evaluation: Evaluation) -> list[str]:
     return [
         f"{opening} has an AUC of {shown('roc_auc', lead='95% CI ')}, "
         "where 0.5 is a coin toss and 1 is perfect.",
-        f"At its threshold it finds {shown('recall', '.0%')} of the patients with the disease and clears "
+        f"At its threshold it finds {shown('recall', '.0%')} of the patients with the outcome and clears "
         f"{shown('specificity', '.0%')} of those without.",
         f"Its calibration slope is {shown('calibration_slope')} and "
         f"observed:expected is {shown('observed_expected')}; "

@@ -162,6 +162,7 @@ def _load(name: str, path: Path) -> SavedModel:
         raise ValueError("its schema was changed")
     if not np.allclose(model.risks(rows), schema["check"]["risks"], rtol=0, atol=1e-6):
         raise ValueError("it no longer gives its check rows their risks")
-    outcome = schema["outcome"] | {"classes": tuple(map(tuple, schema["outcome"]["classes"]))}
+    own = schema["outcome"]
+    outcome = Outcome(own["column"], own["label"], tuple(map(tuple, own["classes"])), tuple(own["names"]))
     columns = tuple(map(Column.from_json, reader.columns))
-    return SavedModel(name, schema["label"], pipeline, columns, Outcome(**outcome), rows)
+    return SavedModel(name, schema["label"], pipeline, columns, outcome, rows)

@@ -43,7 +43,12 @@ def boxes(figure: Any, table: pd.DataFrame) -> None:
 def correlations(figure: Any, table: pd.DataFrame) -> None:
     side = 2.2 + 0.34 * len(table)
     heatmap(
-        single(figure, side - 0.5, side + 0.4), table.set_index("predictor"), ".2f", "RdBu_r", vmin=-1, vmax=1
+        single(figure, side - 0.5, side + 0.4),
+        table.set_index("predictor"),
+        "z.2f",
+        "RdBu_r",
+        vmin=-1,
+        vmax=1,
     )
 
 

@@ -52,7 +52,7 @@ def legend(axes: Any, beside: bool = True) -> None:
 
 
 def name_rows(axes: Any, labels: Sequence[object]) -> None:
-    axes.set_yticks(range(len(labels)), [wrap(label, 44, 1) for label in labels])
+    axes.set_yticks(range(len(labels)), [wrap(label, 52, 1) for label in labels])
     axes.set_ylim(len(labels) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
 
