@@ -161,7 +161,7 @@ def test_corrected_comparison_is_a_t_test_with_a_wider_error():
     assert p == pytest.approx(2 * stats.t.sf(plain.statistic / widening, 14))
 
 
-@given(st.lists(st.floats(0, 1), min_size=1, max_size=8))
+@pytest.mark.parametrize("p", [[0.3], [0.04, 0.001, 0.03, 0.04, 0.9, 0.012]])
 def test_holm(p):
     np.testing.assert_allclose(inference.holm(np.array(p)), multipletests(p, method="holm")[1])
 

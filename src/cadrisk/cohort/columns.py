@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from cadrisk.arrays import Array
 from cadrisk.cohort.numbers import read_numbers
@@ -64,6 +65,7 @@ class Column:
         else:
             numbers = read_numbers(table, name)
             values = numbers.values
+            coded = coded | np.isin(values, pd.to_numeric(list(codes), errors="coerce"))
             low, high = self.range or (-np.inf, np.inf)
             implausible = ((values < low) | (values > high)) & ~coded
             trouble = {"not_a_number": numbers.strays & ~coded, "implausible_value": implausible}

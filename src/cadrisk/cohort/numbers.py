@@ -76,7 +76,7 @@ def _plain(cell: Any) -> float:
 
 
 def _tidy(cell: Any) -> str:
-    text = fold(cell).replace("−", "-")
+    text = fold(cell)
     accounting = re.fullmatch(r"\(([\d.,]+)\)|([\d.,]+)-", text)
     return f"-{accounting[1] or accounting[2]}" if accounting else text
 

@@ -28,7 +28,7 @@ def spelling(cell: Any) -> str:
 
 def fold(cell: Any) -> str:
     """A cell without the differences that carry no meaning: case, spacing, a full stop, 1 against 1.0."""
-    text = unicodedata.normalize("NFKC", spelling(cell)).casefold().replace("’", "'")
+    text = unicodedata.normalize("NFKC", spelling(cell)).casefold().replace("’", "'").replace("−", "-")
     text = text.removesuffix(".") if text[-2:-1].isalpha() else text
     return whole[1] if (whole := _WHOLE.fullmatch(text)) else text
 
