@@ -24,6 +24,12 @@ def _whole_processes(what, experiment, inner, target):
     ours, memory = process(*CADRISK, "run", *overrides, "engine.cache=false", f"hydra.run.dir={folder}/run")
     theirs, _ = process(sys.executable, "-m", "rivals.grid_search", UCI_TABLE, folder / "config.json", folder)
     race(what, ours, theirs, target)
+    if (folder / "intervals.txt").exists():
+        fitting = theirs - float((folder / "intervals.txt").read_text())
+        report(
+            "  if only cadrisk computes intervals",
+            f"{ours:.3g} s against {fitting:.3g} s: {fitting / ours:.2f}x",
+        )
     # The SVM is left out: scikit-learn stops its Platt fit at a looser tolerance.
     risks = pd.read_csv(folder / "risks.csv").drop(columns="svm", errors="ignore")
     own = pd.read_csv(folder / "run/predictions.csv").pivot(index="row", columns="model", values="risk")

@@ -4,18 +4,18 @@ import joblib
 import numpy as np
 import pandas as pd
 from scipy.special import expit
-from sklearn import metrics
 
 from cadrisk.stats.bootstrap import Bootstrap
 from cadrisk.stats.metrics import BINARY
 from cadrisk.stats.sample import Sample
 from measure import develop, race, report, seconds
+from rivals.intervals import intervals
 
 
 def bootstrap():
     random, rows = np.random.default_rng(0), np.arange(920)
     risk = random.random(920)
-    y, call = (random.random(920) < risk) * 1, (risk >= 0.5) * 1
+    y = (random.random(920) < risk) * 1
     names = ("accuracy", "precision", "recall", "specificity", "f1", "roc_auc", "pr_auc", "brier")
 
     def ours():
@@ -26,22 +26,8 @@ def bootstrap():
             .table
         )
 
-    def scores(y, risk, call):
-        by_call = (metrics.accuracy_score, metrics.precision_score, metrics.recall_score, metrics.f1_score)
-        by_risk = (metrics.roc_auc_score, metrics.average_precision_score, metrics.brier_score_loss)
-        return [
-            metrics.recall_score(y, call, pos_label=0),
-            *(f(y, call) for f in by_call),
-            *(f(y, risk) for f in by_risk),
-        ]
-
-    def theirs():
-        draws = [
-            scores(y[drawn], risk[drawn], call[drawn]) for drawn in random.integers(920, size=(2000, 920))
-        ]
-        return np.quantile(draws, [0.025, 0.975], axis=0)
-
-    race("2,000-sample intervals of eight metrics", seconds(ours, 5), seconds(theirs), 30)
+    theirs = seconds(lambda: intervals(y, risk, n_jobs=1))
+    race("2,000-sample intervals of eight metrics", seconds(ours, 5), theirs, 30)
 
 
 def _simulate(random, n):

@@ -1,10 +1,13 @@
-"""Study A with scikit-learn's nested GridSearchCV on all cores, final model included.
+"""Study A with scikit-learn's nested GridSearchCV on all cores, with the final model.
+
+A study of one model also gets its intervals, whose seconds are written to FOLDER/intervals.txt.
 
 Usage: python -m rivals.grid_search TABLE.csv CONFIG.json FOLDER
 """
 
 import json
 import sys
+import time
 from importlib import import_module
 from pathlib import Path
 
@@ -18,6 +21,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.preprocessing import StandardScaler
 
+from rivals.intervals import intervals
 from rivals.uci import encode
 
 
@@ -72,3 +76,7 @@ if __name__ == "__main__":
             )
             joblib.dump(final, folder / f"{name}.joblib")
     pd.DataFrame(risks).to_csv(folder / "risks.csv", index=False)
+    if len(risks) == 1:
+        start = time.perf_counter()
+        print(intervals((table.num > 0).to_numpy(int), *risks.values(), n_jobs=-1))
+        (folder / "intervals.txt").write_text(str(time.perf_counter() - start))
