@@ -28,6 +28,7 @@ def advice(done, key):
         ("PatientID", RANDOM.permutation(200) * 37, "identifier"),
         ("ref", [f"AB-{n * 7:04d}" for n in N], "identifier"),
         ("insurance", 10**8 + RANDOM.permutation(200) * 991, "identifier"),
+        ("doctor_id", N % 15, "identifier"),
         ("X", N + 1, "row_number"),
         ("comment", [f"seen in clinic, case {n}" for n in N], "free_text"),
         ("cath", pd.date_range("2020-01-01", periods=200).strftime("%d/%m/%Y"), "date"),
@@ -79,7 +80,8 @@ def test_stray_text_never_turns_a_number_into_a_category():
 def test_a_misspelt_level_is_pointed_out():
     table = patients()
     table.loc[0, "pain"] = "typicl"
-    assert ("rare_level", "pain") in found(cohort_of(table))
+    table.loc[0, "sex"] = "M"
+    assert {("rare_level", "pain"), ("levels_merged", "sex")} <= found(cohort_of(table))
 
 
 def test_a_cholesterol_of_zero_is_missing_but_an_st_depression_of_zero_is_not():

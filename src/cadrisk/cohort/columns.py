@@ -71,4 +71,11 @@ class Column:
             trouble = {"not_a_number": numbers.strays & ~coded, "implausible_value": implausible}
             trouble["limit_value"] = numbers.limits
             values = np.where(implausible, np.nan, values)
+            trouble["far_outside"] = self._far(values) & ~coded
         return np.where(coded, np.nan, values), trouble | {"missing_code": coded}
+
+    def _far(self, values: Array) -> Array:
+        """Beyond the seen range by half its width, or under half its lowest value, as in another unit."""
+        low, high = self.seen or (-np.inf, np.inf)
+        margin = (high - low or 1) / 2
+        return (values < low - margin) | (values > high + margin) | ((low > 0) & (values < low / 2))

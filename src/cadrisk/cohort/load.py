@@ -18,7 +18,7 @@ from cadrisk.cohort.leaks import find_leaks
 from cadrisk.cohort.outcome import Outcome, matches, read_outcome
 from cadrisk.cohort.patients import link_rows
 from cadrisk.cohort.predictors import as_numbers, describe, trouble_findings
-from cadrisk.cohort.roles import REASONS, role
+from cadrisk.cohort.roles import REASONS, identifies_patients, role
 from cadrisk.cohort.table import Table, from_frame
 from cadrisk.config.locations import SHIPPED_DATA, data_folder
 from cadrisk.config.schema import ColumnConfig, DatasetConfig
@@ -69,7 +69,9 @@ def interpret(table: Table, dataset: DatasetConfig, fixed: tuple[Column, ...] | 
     if not described:
         raise UserError(f"{table.source} has no column that can be a predictor.")
     columns, X = _told_apart(list(described)), np.column_stack(list(described.values()))
-    identifiers = [name for name, found in roles.items() if found == "identifier"]
+    identifiers = [
+        name for name, found in roles.items() if found == "identifier" and identifies_patients(name)
+    ]
     if dataset.patient_id:
         identifiers = [table.require(dataset.patient_id, "dataset.patient_id")]
     patient, linked = link_rows(table, identifiers, X, twins=not dataset.plain_folds)

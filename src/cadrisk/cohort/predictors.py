@@ -23,6 +23,7 @@ _TROUBLE = {
     "unseen_level": "none of its known levels, and read as missing",
     "not_a_number": "not a number, and read as missing",
     "implausible_value": "outside its plausible range, and read as missing",
+    "far_outside": "far outside the training range, and may be in another unit",
     "limit_value": "a limit, and read as that limit",
     "missing_code": "a code for 'not measured', and read as missing",
 }
@@ -63,9 +64,9 @@ def describe(
     findings += trouble_findings(table, name, trouble, guessed=declared.missing is None)
     if not column.levels and not np.isnan(values).all():
         column = replace(column, seen=tuple(np.nanquantile(values, [0.005, 0.995]).tolist()))
-        findings += _extremes(name, values)
+        findings += _extremes(name, values) + ([] if declared.kind else _perhaps_codes(name, values))
     elif column.levels and not declared.levels:
-        findings += _misspelt_levels(column, values)
+        findings += _merged_spellings(table, name, values) + _misspelt_levels(column, values)
     return column, values, findings
 
 
@@ -142,6 +143,33 @@ def _missing_codes(values: Array) -> tuple[str, ...]:
     if len(real) > 20 and real[0] == 0 and real[1] > 0.25 * np.median(values[values > 0]):
         codes.append(0.0)
     return tuple(spelling(float(code)) for code in codes)
+
+
+def _perhaps_codes(name: str, values: Array) -> list[Finding]:
+    distinct = np.unique(values[~np.isnan(values)])
+    message = (
+        f"'{name}' holds {len(distinct)} whole numbers, and is read as a quantity. "
+        f"If they are codes without an order, set dataset.columns.{name}.kind=category."
+    )
+    return (
+        [Finding("numeric_codes", "info", name, message)]
+        if 2 < len(distinct) < 7 and not (distinct % 1).any()
+        else []
+    )
+
+
+def _merged_spellings(table: Table, name: str, values: Array) -> list[Finding]:
+    positions, cells = table.distinct(name)
+    spellings: dict[float, set[str]] = {}
+    for at, row in zip(*np.unique(positions, return_index=True), strict=True):
+        if not np.isnan(values[row]):
+            spellings.setdefault(values[row], set()).add(spelling(cells[at]))
+    merged = "; ".join(listing(sorted(own)) for own in spellings.values() if len(own) > 1)
+    return (
+        [Finding("levels_merged", "info", name, f"In '{name}', these are read as one level: {merged}.")]
+        if merged
+        else []
+    )
 
 
 def _misspelt_levels(column: Column, values: Array) -> list[Finding]:

@@ -18,6 +18,10 @@ _IDENTIFIER = re.compile(
     rf"{_WHO}|({_WHO}|pat|pt|subj|study|hospital|chart|nhs|medical record|first|last|full)? ?{_TAG}"
     r"|(.* )?(id|mrn|pid|ssn|uuid|usubjid|surname)|id .*"
 )
+_PATIENT_ID = re.compile(rf"({_WHO}|pat|pt|subj) ?id|mrn")
+_OTHERS_ID = re.compile(
+    r".*(doctor|physician|operator|surgeon|provider|ward|device|scanner|site|cent(re|er)).*"
+)
 _ROW_NUMBER = re.compile(r"unnamed \d+|index|row( ?(no|number|names?))?")
 _DATE_NAME = re.compile(r"(.* )?(date|datum|dob|birthdate|timestamp|datetime)( .*)?")
 _DATE = re.compile(
@@ -39,6 +43,11 @@ REASONS = {
     "free_text": "holds free text, or too many levels to learn from",
     "constant": "has the same value, or none, in every row",
 }
+
+
+def identifies_patients(name: str) -> bool:
+    """Whether rows that share this identifier are one patient, and not just one doctor's."""
+    return not _OTHERS_ID.fullmatch(words(name))
 
 
 def role(table: Table, name: str, numbers: Numbers | None) -> str | None:
@@ -69,7 +78,7 @@ def role(table: Table, name: str, numbers: Numbers | None) -> str | None:
         return "date"
     if _FOLLOW_UP.fullmatch(title) and numbers is not None and levels > 5:
         return "follow_up"
-    if _IDENTIFIER.fullmatch(title) and whole and many:
+    if _IDENTIFIER.fullmatch(title) and whole and (many or _PATIENT_ID.fullmatch(title)):
         return "identifier"
 
     if numbers is not None:

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from cadrisk.arrays import Array, grade_columns
-from cadrisk.cohort.columns import Column
 from cadrisk.cohort.files import read_table
 from cadrisk.cohort.table import Table, from_frame
 from cadrisk.errors import UserError, counted
@@ -29,7 +28,7 @@ _FLAGS = {
     "not_a_number": "not a number, read as missing",
     "implausible_value": "outside the plausible range, read as missing",
     "limit_value": "a limit, read as that limit",
-    "far": "far outside the training range",
+    "far_outside": "far outside the training range",
 }
 
 
@@ -90,7 +89,6 @@ def score(saved: SavedModel, table: Table, explain: bool) -> dict[str, Array]:
 
     for at, column in enumerate(saved.columns):
         X[:, at], trouble = column.encode(table, table.require(column.name, "a predictor of the model"))
-        trouble["far"] = _far(column, X[:, at])
         for code in _FLAGS:
             flag(trouble.get(code, np.zeros(len(X), bool)), f"{column.name}: {_FLAGS[code]}")
     risks, blank = saved.model.risks(X), np.isnan(X).sum(axis=1) == X.shape[1]
@@ -100,13 +98,6 @@ def score(saved: SavedModel, table: Table, explain: bool) -> dict[str, Array]:
         flag(blank, "no predictor has a value, so there is no risk")
     added = {"risk": risks[:, 0], **grade_columns(risks), "call": call, "flags": flags}
     return added | (_reasons(saved, X, blank) if explain else {})
-
-
-def _far(column: Column, values: Array) -> Array:
-    """Beyond the usual range by half its width, or under half its lowest value, as another unit would be."""
-    low, high = column.seen or (-np.inf, np.inf)
-    margin = max(high - low, 1 if column.seen and high == low else 0) / 2
-    return (values < low - margin) | (values > high + margin) | ((low > 0) & (values < low / 2))
 
 
 def _reasons(saved: SavedModel, X: Array, blank: Array) -> dict[str, Array]:
