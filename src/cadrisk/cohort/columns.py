@@ -78,4 +78,5 @@ class Column:
         """Beyond the seen range by half its width, or under half its lowest value, as in another unit."""
         low, high = self.seen or (-np.inf, np.inf)
         margin = (high - low or 1) / 2
-        return (values < low - margin) | (values > high + margin) | ((low > 0) & (values < low / 2))
+        lowest = low / 2 if low > high / 25 > 0 else low - margin  # unless the values reach down to nothing
+        return (values < max(lowest, low - margin)) | (values > high + margin)

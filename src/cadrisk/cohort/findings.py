@@ -1,5 +1,6 @@
 """What the data checks found and did. Codes are stable, and docs/data-checks.md explains each."""
 
+import shlex
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
@@ -30,4 +31,9 @@ def override(key: str, values: Sequence[str]) -> str:
     if all(value.replace("_", "").isalnum() for value in values):
         return f"{key}=[{','.join(values)}]"
     quoted = ",".join('"' + value.replace("\\", "\\\\").replace('"', '\\"') + '"' for value in values)
-    return "'" + f"{key}=[{quoted}]".replace("'", "'\\''") + "'"
+    return shlex.quote(f"{key}=[{quoted}]")
+
+
+def column_override(name: str, setting: str) -> str:
+    text = f"dataset.columns.{name}.{setting}"
+    return text if name.isidentifier() else shlex.quote(text)

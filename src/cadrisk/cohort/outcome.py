@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cadrisk.arrays import Array
-from cadrisk.cohort.findings import stop
+from cadrisk.cohort.findings import column_override, stop
 from cadrisk.cohort.table import Table
 from cadrisk.cohort.text import level_keys, natural, spelling
 from cadrisk.config.schema import DatasetConfig
@@ -102,6 +102,7 @@ def _unclear(table: Table, name: str, levels: list[str], keys: Array) -> UserErr
         message += (
             "Name all that mean disease with dataset.positive=[1,2], or put each in "
             "a class, healthiest first, with dataset.grades=[0,1,[2,3]]. If one is a slip, correct it or set "
-            f"dataset.columns.{name}.missing=[VALUE]. The rarest is at {table.place(name, keys == rarest)}."
+            f"{column_override(name, 'missing=[VALUE]')}. The rarest "
+            f"is at {table.place(name, keys == rarest)}."
         )
     return stop("outcome_unclear", name, message)

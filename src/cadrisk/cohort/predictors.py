@@ -9,7 +9,7 @@ import numpy as np
 
 from cadrisk.arrays import Array
 from cadrisk.cohort.columns import Column
-from cadrisk.cohort.findings import Finding, stop
+from cadrisk.cohort.findings import Finding, column_override, stop
 from cadrisk.cohort.numbers import Numbers, read_numbers
 from cadrisk.cohort.table import Table
 from cadrisk.cohort.text import SEX, fold, level_keys, natural, spelling
@@ -80,7 +80,7 @@ def trouble_findings(
             examples = listing(dict.fromkeys(map(spelling, table.cells[name][rows].tolist())), 3)
             message = f"In {counted(rows.sum(), 'row')}, '{name}' is {_TROUBLE[code]}: {examples}."
             if code == "missing_code" and guessed:
-                message += f" If that is a real value, set dataset.columns.{name}.missing=[]."
+                message += f" If that is a real value, set {column_override(name, 'missing=[]')}."
             expected = code == "missing_code" and not guessed
             findings.append(Finding(code, "info" if expected else "warning", name, message))
     return findings
@@ -112,7 +112,7 @@ def _as_number(
             "mixed_column",
             name,
             f"{table.place(name, strays)} is one of {strays.sum()} cells of text among numbers. Set "
-            f"dataset.columns.{name}.kind=number to read them as "
+            f"{column_override(name, 'kind=number')} to read them as "
             "missing, or =category to keep them as levels.",
         )
     units = sorted(set(numbers.units.tolist()) - {""})
@@ -149,7 +149,7 @@ def _perhaps_codes(name: str, values: Array) -> list[Finding]:
     distinct = np.unique(values[~np.isnan(values)])
     message = (
         f"'{name}' holds {len(distinct)} whole numbers, and is read as a quantity. "
-        f"If they are codes without an order, set dataset.columns.{name}.kind=category."
+        f"If they are codes without an order, set {column_override(name, 'kind=category')}."
     )
     return (
         [Finding("numeric_codes", "info", name, message)]
@@ -196,6 +196,6 @@ def _extremes(name: str, values: Array) -> list[Finding]:
     message = (
         f"In {counted(far.sum(), 'row')}, '{name}' lies far from "
         f"the usual {low:g} to {high:g}. If such values "
-        f"are impossible, set dataset.columns.{name}.range=[LOW,HIGH] to read them as missing."
+        f"are impossible, set {column_override(name, 'range=[LOW,HIGH]')} to read them as missing."
     )
     return [Finding("extreme_values", "warning", name, message)]
