@@ -153,6 +153,10 @@ def test_leaving_centres_out_leads_with_them_and_shows_a_centre_of_one_class():
     )
     own = predictions[(table.centre == 0).to_numpy()]
     assert centres.set_index("centre").roc_auc["0"] == pytest.approx(roc_auc_score(own.outcome, own.risk))
+    parts = [part for _, part in predictions.groupby(table.centre.to_numpy()) if part.outcome.nunique() == 2]
+    pairs = [part.outcome.sum() * (1 - part.outcome).sum() for part in parts]
+    within = np.average([roc_auc_score(part.outcome, part.risk) for part in parts], weights=pairs)
+    assert read("run/tables/centre_auc.csv").roc_auc[1] == pytest.approx(within)
     assert centres.set_index("centre").note["3"] == "one class only"
     html = Path("run/report.html").read_text("utf-8")
     assert html.index("Left out in turn") < html.index("has an AUC") and "paired bootstrap" in html

@@ -48,9 +48,9 @@ class Cohort:
 
     def position(self, name: str, wanted_by: str) -> int:
         names = [column.name for column in self.columns]
-        for found in (names, [name_key(known) for known in names]):
-            if (key := name if found is names else name_key(name)) in found:
-                return found.index(key)
+        keys = [name_key(known) for known in names]
+        if name_key(name) in keys:
+            return names.index(name) if name in names else keys.index(name_key(name))
         raise UserError(f"{wanted_by}: '{name}' is not a predictor. {suggestion(name, names)}")
 
     def take(self, rows: Array) -> Self:

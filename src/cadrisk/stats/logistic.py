@@ -64,10 +64,9 @@ def _newton(
     return beta
 
 
-def spline_knots(x: Array, knots: int = 4) -> Array:
-    """Harrell's quantiles for a restricted cubic spline."""
-    edge = 0.1 if knots == 3 else 0.05
-    return np.unique(np.quantile(x, np.linspace(edge, 1 - edge, knots)))
+def spline_knots(x: Array) -> Array:
+    """Harrell's four quantiles for a restricted cubic spline."""
+    return np.unique(np.quantile(x, np.linspace(0.05, 0.95, 4)))
 
 
 def spline_terms(x: Array, knots: Array) -> Array:

@@ -56,14 +56,6 @@ def measure_within(
     """The first model in one group: a table's row, and the estimates behind it if any patient was tested."""
     tested = evaluation.tested[mask[evaluation.tested]]
     events = int((evaluation.cohort.y[tested] > 0).sum())
-    fewest = min(events, len(tested) - events)
-    note = (
-        "none tested"
-        if not len(tested)
-        else "one class only"
-        if not fewest
-        else "few events" * (fewest < SMALL)
-    )
     row: dict[str, Any] = {"rows": len(tested), "events": events}
     found = None
     if len(tested):
@@ -73,4 +65,12 @@ def measure_within(
         )
     for at, metric in enumerate(metrics):
         row |= interval(metric, found.table[at] if found else [np.nan] * 3)
-    return row | {"note": "small: under 10 in a class" if note == "few events" else note}, found
+    return row | {"note": _note(len(tested), events)}, found
+
+
+def _note(rows: int, events: int) -> str:
+    if not rows:
+        return "none tested"
+    if events in (0, rows):
+        return "one class only"
+    return f"small: under {SMALL} in a class" if min(events, rows - events) < SMALL else ""
