@@ -6,13 +6,12 @@ import numpy as np
 import pandas as pd
 
 from cadrisk.analyses.common.displays import of_any_grade
-from cadrisk.analyses.common.section import Exhibit, Section, interval, with_interval
+from cadrisk.analyses.common.section import Exhibit, Section, interval, intervals, with_interval
 from cadrisk.arrays import Array, expit
 from cadrisk.cohort.cohort import Cohort
 from cadrisk.cohort.outcome import matches
 from cadrisk.config.schema import Pretest
 from cadrisk.evaluation.evaluation import Evaluation
-from cadrisk.stats.metrics import BINARY
 
 # Log-odds coefficients as the R package pretestcad has them. Non-anginal pain is the reference.
 SCORES = {
@@ -82,17 +81,10 @@ def analyse(evaluation: Evaluation) -> Section | None:
     known = np.all([~np.isnan(risk) for risk in risks.values()], axis=0)
     rivals = {evaluation.labels[evaluation.primary]: repeats}
     rivals |= {s: [replace(r, risks=risk[r.rows, None]) for r in repeats] for s, risk in risks.items()}
-    found = {
-        name: evaluation.estimate(lambda sample: [BINARY[m].formula(sample) for m in _METRICS], own, known)
-        for name, own in rivals.items()
-    }
+    found = {name: evaluation.measure(_METRICS, own, known) for name, own in rivals.items()}
     model, rows = next(iter(found.values())), []
     for name, own in found.items():
-        row = {
-            k: v
-            for metric, values in zip(_METRICS, own.table, strict=True)
-            for k, v in interval(metric, values).items()
-        }
+        row = intervals(_METRICS, own.table)
         rows.append(
             {"model": name}
             | row

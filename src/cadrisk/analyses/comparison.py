@@ -6,7 +6,7 @@ import pandas as pd
 
 from cadrisk.analyses.common.drawing import forest
 from cadrisk.analyses.common.pairs import METHODS, UNDECIDED, paired_differences, with_verdicts
-from cadrisk.analyses.common.section import Exhibit, Section, in_words, interval, with_interval
+from cadrisk.analyses.common.section import Exhibit, Section, in_words, intervals, with_interval
 from cadrisk.evaluation.evaluation import Development
 from cadrisk.stats.metrics import find_metric, headline_metrics
 
@@ -34,8 +34,7 @@ def analyse(evaluation: Development, simple: str | None) -> Section | None:
 
     levels = pd.DataFrame(
         [
-            {"model": labels[model]}
-            | {k: v for m in metrics for k, v in interval(m, evaluation.metric(model, m)).items()}
+            {"model": labels[model]} | intervals(metrics, [evaluation.metric(model, m) for m in metrics])
             for model in predictions
         ]
     )

@@ -4,12 +4,11 @@ import numpy as np
 import pandas as pd
 
 from cadrisk.analyses.common.displays import of_any_grade
-from cadrisk.analyses.common.section import Exhibit, Section, interval
+from cadrisk.analyses.common.section import Exhibit, Section, intervals
 from cadrisk.engine.fits import Data, FitError
 from cadrisk.evaluation.assess import out_of_fold
 from cadrisk.evaluation.evaluation import Development
 from cadrisk.folds.splits import Split
-from cadrisk.stats.metrics import BINARY
 
 _METRICS = ("roc_auc", "brier", "calibration_slope", "observed_expected")
 _FEWEST = 10
@@ -51,10 +50,8 @@ def analyse(evaluation: Development) -> Section | None:
         ("all rows", "complete rows", first, complete),
         ("complete rows", "complete rows", again, complete),
     ]:
-        found = evaluation.estimate(lambda s: [BINARY[m].formula(s) for m in _METRICS], repeats, within)
-        measures = {
-            k: v for m, own in zip(_METRICS, found.table, strict=True) for k, v in interval(m, own).items()
-        }
+        found = evaluation.measure(_METRICS, repeats, within)
+        measures = intervals(_METRICS, found.table)
         rows.append({"developed_on": developed, "tested_on": tested} | measures)
     caption = f"{evaluation.labels[evaluation.primary]}, on the folds of the first repeat."
     return Section(

@@ -10,7 +10,6 @@ from cadrisk.analyses.common.displays import of_any_grade
 from cadrisk.analyses.common.section import Exhibit, Section, in_words, interval
 from cadrisk.config.schema import Texts
 from cadrisk.evaluation.evaluation import Development
-from cadrisk.stats.metrics import BINARY
 
 _METRICS = ("roc_auc", "accuracy")
 
@@ -33,9 +32,7 @@ def analyse(evaluation: Development, columns: Texts, levels: list[PositiveFloat]
                 risks[own] = fitted.risks(X[split.test])
                 call[own] = fitted.decision_.call(risks[own])
             shaken = replace(clean, risks=risks, call=call)
-            found = evaluation.estimate(
-                lambda sample: [BINARY[m].formula(sample) for m in _METRICS], [shaken]
-            ).table
+            found = evaluation.measure(_METRICS, [shaken]).table
             rows.append(
                 {"model": evaluation.labels[model], "noise": f"{level:.0%}"}
                 | interval("roc_auc", found[0])

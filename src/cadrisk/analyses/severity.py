@@ -3,7 +3,7 @@
 import pandas as pd
 
 from cadrisk.analyses.common.displays import calibration_points, confusion, draw_calibration
-from cadrisk.analyses.common.section import Exhibit, Section, interval
+from cadrisk.analyses.common.section import Exhibit, Section, intervals
 from cadrisk.evaluation.evaluation import Evaluation
 from cadrisk.stats.metrics import PER_GRADE
 
@@ -18,11 +18,7 @@ def analyse(evaluation: Evaluation) -> Section | None:
     )
     table = pd.DataFrame(
         {"model": label, "outcome": question}
-        | {
-            k: v
-            for m in PER_GRADE
-            for k, v in interval(m, evaluation.metric(model, f"{m}_grade_{grade}")).items()
-        }
+        | intervals(PER_GRADE, [evaluation.metric(model, f"{m}_grade_{grade}") for m in PER_GRADE])
         for model, label in evaluation.labels.items()
         for grade, question in enumerate(questions, 1)
     )

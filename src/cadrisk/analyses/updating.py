@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 
 from cadrisk.analyses.common.displays import of_any_grade
-from cadrisk.analyses.common.section import Exhibit, Section, interval
+from cadrisk.analyses.common.section import Exhibit, Section, intervals
 from cadrisk.arrays import Array, expit, logit
 from cadrisk.evaluation.evaluation import Evaluation
 from cadrisk.folds.splits import inner_folds
-from cadrisk.stats.metrics import BINARY
 from cadrisk.stats.sample import Sample
 
 _METRICS = ("brier", "ici", "observed_expected")
@@ -38,14 +37,8 @@ def analyse(evaluation: Evaluation) -> Section:
         row = dict(zip(("update", "intercept", "slope"), (name, *update(Sample.of(sick, risk))), strict=True))
         if not np.isnan(updated).any():  # there is no slope when the classes separate
             own = [replace(predicted, risks=updated[:, None])]
-            found = evaluation.estimate(
-                lambda sample: [BINARY[m].formula(sample) for m in _METRICS], own
-            ).table
-            row |= {
-                k: v
-                for m, values in zip(_METRICS, found, strict=True)
-                for k, v in interval(m, values).items()
-            }
+            found = evaluation.measure(_METRICS, own).table
+            row |= intervals(_METRICS, found)
         rows.append(row)
     text = [
         "The updated log-odds are the intercept plus the slope times "

@@ -26,7 +26,10 @@ from cadrisk.errors import UserError, counted, listing
 
 
 def load_cohort(dataset: DatasetConfig, frame: pd.DataFrame | None = None) -> Cohort:
-    cohort = interpret(open_dataset(dataset, frame), dataset)
+    return unless_stopped(interpret(open_dataset(dataset, frame), dataset))
+
+
+def unless_stopped(cohort: Cohort) -> Cohort:
     if any(finding.severity == "error" for finding in cohort.findings):
         raise Stop(cohort.findings)
     return cohort

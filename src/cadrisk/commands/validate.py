@@ -9,8 +9,8 @@ import pandas as pd
 
 from cadrisk.analyses.common.registry import needs_development, prepare
 from cadrisk.cohort.cohort import Cohort
-from cadrisk.cohort.findings import Finding, Stop, stop
-from cadrisk.cohort.load import interpret, open_dataset
+from cadrisk.cohort.findings import Finding, stop
+from cadrisk.cohort.load import interpret, open_dataset, unless_stopped
 from cadrisk.cohort.table import Table
 from cadrisk.cohort.text import level_keys
 from cadrisk.commands.run import finish
@@ -46,9 +46,7 @@ def validate(
     )
     table = open_dataset(dataset, frame)
     dataset = _as_in_training(dataset, table, saved, trained_on)
-    cohort = interpret(table, dataset, saved.columns)
-    if any(finding.severity == "error" for finding in cohort.findings):
-        raise Stop(cohort.findings)
+    cohort = unless_stopped(interpret(table, dataset, saved.columns))
     if cohort.classes != len(saved.outcome.classes):
         raise UserError(
             f"The model predicts {len(saved.outcome.classes)} classes "

@@ -23,7 +23,7 @@ from cadrisk.folds.schemes import Scheme
 from cadrisk.folds.splits import Split
 from cadrisk.pipeline.models import RiskModel
 from cadrisk.stats.bootstrap import Bootstrap, Estimates, Statistic
-from cadrisk.stats.metrics import REGRESSION, metrics_for
+from cadrisk.stats.metrics import BINARY, REGRESSION, metrics_for
 from cadrisk.stats.sample import Predicted
 
 
@@ -58,6 +58,12 @@ class Evaluation:
         if within is not None:
             repeats = [repeat.take(within[repeat.rows]) for repeat in repeats if within[repeat.rows].any()]
         return self.bootstrap.estimate(lambda sample: statistic(sample.cuts[0]), repeats)
+
+    def measure(
+        self, metrics: Sequence[str], repeats: Sequence[Predicted], within: Array | None = None
+    ) -> Estimates:
+        """As `estimate`, for yes/no metrics by name."""
+        return self.estimate(lambda sample: [BINARY[m].formula(sample) for m in metrics], repeats, within)
 
     @cached_property
     def metrics(self) -> pd.DataFrame:

@@ -13,7 +13,7 @@ import pandas as pd
 import cadrisk
 from cadrisk.analyses.common.drawing import legend, line_style, name_levels, single
 from cadrisk.analyses.common.pairs import METHODS, UNDECIDED, paired_differences, with_verdicts
-from cadrisk.analyses.common.section import Exhibit, Section, in_words, interval
+from cadrisk.analyses.common.section import Exhibit, Section, in_words, intervals
 from cadrisk.arrays import to_risks
 from cadrisk.errors import counted
 from cadrisk.report.page import Page
@@ -46,11 +46,7 @@ def write_comparison(runs: list[Run], folder: Path, failures: Sequence[str]) -> 
     for (name, model), own in metrics[metrics["metric"].isin(_IN_TABLE)].groupby(
         ["run", "model"], sort=False
     ):
-        values = {
-            k: v
-            for metric, *bounds in own.iloc[:, 2:].to_numpy()
-            for k, v in interval(metric, bounds).items()
-        }
+        values = intervals(own["metric"], own[["estimate", "low", "high"]].to_numpy())
         rows.append({axis: name, "model": model} | values)
     page.add(
         "runs",

@@ -14,7 +14,6 @@ from cadrisk.config.schema import ColumnConfig
 from cadrisk.errors import UserError
 from cadrisk.evaluation.evaluation import Evaluation
 from cadrisk.stats.bootstrap import Estimates
-from cadrisk.stats.metrics import BINARY
 
 SMALL = 10
 MOST_GROUPS = 30
@@ -60,9 +59,7 @@ def measure_within(
     found = None
     if len(tested):
         repeats = evaluation.predictions[evaluation.primary]
-        found = evaluation.estimate(
-            lambda sample: [BINARY[m].formula(sample) for m in metrics], repeats, mask
-        )
+        found = evaluation.measure(metrics, repeats, mask)
     for at, metric in enumerate(metrics):
         row |= interval(metric, found.table[at] if found else [np.nan] * 3)
     return row | {"note": _note(len(tested), events)}, found

@@ -39,6 +39,10 @@ def interval(name: str, values: Iterable[float]) -> dict[str, float]:
     return dict(zip((name, f"{name}_low", f"{name}_high"), values, strict=True))
 
 
+def intervals(names: Iterable[str], rows: Iterable[Iterable[float]]) -> dict[str, float]:
+    return {k: v for name, row in zip(names, rows, strict=True) for k, v in interval(name, row).items()}
+
+
 def with_interval(values: Sequence[float], form: str = ".2f", lead: str = "95% CI ") -> str:
     estimate, low, high = (f"{value:{form}}".replace("-", "−") for value in values)
     if np.isnan(values[0]):
