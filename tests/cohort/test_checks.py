@@ -239,8 +239,8 @@ def test_a_model_that_cannot_scale_says_so_before_it_starts():
 
 
 def test_every_code_has_an_entry_in_the_docs():
-    from cadrisk.cohort.predictors import _TROUBLE
-    from cadrisk.cohort.roles import REASONS
+    from cadrisk.columns.describe import _TROUBLE
+    from cadrisk.columns.roles import REASONS
 
     source = "".join(path.read_text("utf-8") for path in (ROOT / "src").rglob("*.py"))
     codes = {*re.findall(r'(?:Finding|stop)\(\s*"(\w+)"', source), *REASONS, *_TROUBLE}

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from cadrisk.cohort.download import cells_digest
-from cadrisk.cohort.files import read_table
 from cadrisk.cohort.load import load_cohort
 from cadrisk.config.compose import compose
+from cadrisk.reading.download import cells_digest
+from cadrisk.reading.files import read_table
 from helpers import QUICK, cadrisk, patients
 
 

@@ -7,7 +7,7 @@ import pytest
 from scipy.special import expit, logit
 from sklearn.inspection import partial_dependence
 
-from cadrisk.cohort.columns import Column
+from cadrisk.columns.column import Column
 from cadrisk.config.catalogue import Catalogue
 from cadrisk.explain import effects, shapley
 from cadrisk.explain.held_out import attribution, held_out

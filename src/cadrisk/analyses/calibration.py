@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from cadrisk.analyses.common.displays import calibration_points, draw_calibration, of_any_grade
-from cadrisk.analyses.common.drawing import BLUE, RED, legend, single
 from cadrisk.analyses.common.section import Exhibit, Section, interval
 from cadrisk.arrays import ratio
 from cadrisk.config.schema import Share
 from cadrisk.evaluation.evaluation import Evaluation
+from cadrisk.plots.drawing import BLUE, RED, legend, single
 from cadrisk.stats.sample import Sample
 
 

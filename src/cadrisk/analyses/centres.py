@@ -9,12 +9,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
 
 from cadrisk.analyses.common.displays import of_any_grade
-from cadrisk.analyses.common.drawing import forest
 from cadrisk.analyses.common.groups import measure_within
 from cadrisk.analyses.common.section import Exhibit, Section, interval, with_interval
 from cadrisk.arrays import Array, expit, logit, ratio
 from cadrisk.evaluation.evaluation import Evaluation
 from cadrisk.folds.splits import inner_folds
+from cadrisk.plots.drawing import forest
 from cadrisk.stats.bootstrap import Estimates
 from cadrisk.stats.inference import random_effects
 from cadrisk.stats.metrics import BINARY

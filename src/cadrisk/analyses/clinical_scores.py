@@ -10,7 +10,7 @@ from cadrisk.analyses.common.section import Exhibit, Section, interval, interval
 from cadrisk.arrays import Array, expit
 from cadrisk.cohort.cohort import Cohort
 from cadrisk.cohort.outcome import matches
-from cadrisk.config.schema import Pretest
+from cadrisk.config.dataset import Pretest
 from cadrisk.evaluation.evaluation import Evaluation
 
 # Log-odds coefficients as the R package pretestcad has them. Non-anginal pain is the reference.

@@ -4,10 +4,10 @@ from functools import partial
 
 import pandas as pd
 
-from cadrisk.analyses.common.drawing import forest
 from cadrisk.analyses.common.pairs import METHODS, UNDECIDED, paired_differences, with_verdicts
 from cadrisk.analyses.common.section import Exhibit, Section, in_words, intervals, with_interval
 from cadrisk.evaluation.evaluation import Development
+from cadrisk.plots.drawing import forest
 from cadrisk.stats.metrics import find_metric, headline_metrics
 
 

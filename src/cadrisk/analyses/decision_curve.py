@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from cadrisk.analyses.common.displays import of_any_grade
-from cadrisk.analyses.common.drawing import BLUE, GREY, legend, line_style, single
 from cadrisk.analyses.common.section import Exhibit, Section
 from cadrisk.arrays import Array
 from cadrisk.config.schema import Share
 from cadrisk.evaluation.evaluation import Evaluation
+from cadrisk.plots.drawing import BLUE, GREY, legend, line_style, single
 from cadrisk.stats.metrics import net_benefit
 from cadrisk.stats.sample import Sample
 

@@ -8,13 +8,13 @@ import pandas as pd
 from pydantic import PositiveInt
 from sklearn.decomposition import PCA
 
-from cadrisk.analyses.common import cohort_plots
 from cadrisk.analyses.common.section import Exhibit, Section
 from cadrisk.arrays import sample_rows
 from cadrisk.cohort.cohort import Cohort
 from cadrisk.evaluation.evaluation import Evaluation
 from cadrisk.pipeline.formulas import Derive, compile_formula
 from cadrisk.pipeline.preprocess import fences
+from cadrisk.plots import cohort as cohort_plots
 
 
 def analyse(evaluation: Evaluation, most: PositiveInt) -> Section:

@@ -8,10 +8,10 @@ import pandas as pd
 from sklearn.metrics import precision_recall_curve, roc_curve
 
 from cadrisk.analyses.common.displays import confusion, of_any_grade
-from cadrisk.analyses.common.drawing import GREY, legend, line_style, single
 from cadrisk.analyses.common.section import Exhibit, Section
 from cadrisk.arrays import Array
 from cadrisk.evaluation.evaluation import Evaluation
+from cadrisk.plots.drawing import GREY, legend, line_style, single
 from cadrisk.stats.metrics import BINARY
 
 _GRID = np.linspace(0, 1, 501)

@@ -8,13 +8,13 @@ import pandas as pd
 from pydantic import PositiveInt
 
 from cadrisk.analyses.common.displays import of_any_grade
-from cadrisk.analyses.common.drawing import BLUE, GREY, name_levels, panels, wrap
 from cadrisk.analyses.common.section import Exhibit, Section
 from cadrisk.arrays import Array, sample_rows
-from cadrisk.cohort.columns import Column
+from cadrisk.columns.column import Column
 from cadrisk.evaluation.evaluation import Development
 from cadrisk.explain.effects import ale, grid, ice
 from cadrisk.explain.held_out import attribution, held_out
+from cadrisk.plots.drawing import BLUE, GREY, name_levels, panels, wrap
 
 _LINES = 30
 

@@ -9,7 +9,6 @@ from pydantic import PositiveInt
 from sklearn.feature_selection import mutual_info_classif
 
 from cadrisk.analyses.common.displays import of_any_grade
-from cadrisk.analyses.common.drawing import bars
 from cadrisk.analyses.common.section import Exhibit, Section, interval
 from cadrisk.arrays import Array, sample_rows
 from cadrisk.cohort.cohort import Cohort
@@ -18,6 +17,7 @@ from cadrisk.explain.effects import with_values
 from cadrisk.explain.exact import by_source, through_steps
 from cadrisk.explain.held_out import HeldOut, attribution, held_out
 from cadrisk.pipeline.models import Stack
+from cadrisk.plots.drawing import bars
 from cadrisk.stats.bootstrap import Bootstrap
 from cadrisk.stats.sample import Predicted
 

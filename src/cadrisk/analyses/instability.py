@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from pydantic import PositiveInt
 
-from cadrisk.analyses.common.drawing import BLUE, GREY, panels
 from cadrisk.analyses.common.section import Exhibit, Section
 from cadrisk.arrays import sample_rows
 from cadrisk.engine.fits import Data
 from cadrisk.evaluation.evaluation import Development
 from cadrisk.folds.splits import Split, inner_folds
+from cadrisk.plots.drawing import BLUE, GREY, panels
 
 
 def analyse(evaluation: Development, refits: PositiveInt) -> Section:

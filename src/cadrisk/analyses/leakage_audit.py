@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from cadrisk.analyses.common.drawing import BLUE, GREY, RED, legend, name_rows, single
 from cadrisk.analyses.common.section import Exhibit, Section, interval
 from cadrisk.config.schema import AugmentationConfig
 from cadrisk.engine.fits import Data
@@ -15,6 +14,7 @@ from cadrisk.evaluation.evaluation import Development
 from cadrisk.folds.schemes import random_scheme
 from cadrisk.pipeline.build import make_sampler
 from cadrisk.pipeline.preprocess import Fill
+from cadrisk.plots.drawing import BLUE, GREY, RED, legend, name_rows, single
 from cadrisk.stats.bootstrap import Bootstrap
 from cadrisk.stats.metrics import BINARY
 

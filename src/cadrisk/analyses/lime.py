@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, PositiveInt
 
-from cadrisk.analyses.common.drawing import BLUE, GREY, RED, name_rows, panels
 from cadrisk.analyses.common.section import Exhibit, Section
 from cadrisk.arrays import sample_rows
 from cadrisk.evaluation.evaluation import Development
@@ -14,6 +13,7 @@ from cadrisk.explain.held_out import held_out
 from cadrisk.explain.lime import BATCH, POOR_FIT, Local, lime, mean_jaccard
 from cadrisk.explain.shapley import risk_of
 from cadrisk.pipeline.models import RiskModel
+from cadrisk.plots.drawing import BLUE, GREY, RED, name_rows, panels
 
 _PATIENTS = {"High risk": 0.75, "Middle risk": None, "Low risk": 0.1}
 

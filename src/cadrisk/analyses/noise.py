@@ -8,7 +8,7 @@ from pydantic import PositiveFloat
 
 from cadrisk.analyses.common.displays import of_any_grade
 from cadrisk.analyses.common.section import Exhibit, Section, in_words, interval
-from cadrisk.config.schema import Texts
+from cadrisk.config.settings import Texts
 from cadrisk.evaluation.evaluation import Development
 
 _METRICS = ("roc_auc", "accuracy")

@@ -7,11 +7,11 @@ import pandas as pd
 from pydantic import PositiveInt
 
 from cadrisk.analyses.common.displays import of_any_grade
-from cadrisk.analyses.common.drawing import forest
 from cadrisk.analyses.common.section import Exhibit, Section, interval
 from cadrisk.arrays import Array
 from cadrisk.cohort.cohort import Cohort
 from cadrisk.evaluation.evaluation import Evaluation
+from cadrisk.plots.drawing import forest
 from cadrisk.stats.inference import firth
 
 

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, PositiveInt
 
-from cadrisk.analyses.common.drawing import BLUE, single
 from cadrisk.analyses.common.section import Exhibit, Section
 from cadrisk.evaluation.evaluation import Development
 from cadrisk.explain.held_out import held_out
 from cadrisk.explain.pareto import modifiable, pareto_front
 from cadrisk.explain.shapley import risk_of
+from cadrisk.plots.drawing import BLUE, single
 
 
 def analyse(

@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 from pydantic import PositiveInt
 
-from cadrisk.analyses.common import shap_plots
-from cadrisk.analyses.common.drawing import bars
 from cadrisk.analyses.common.groups import groups_by
 from cadrisk.analyses.common.section import Exhibit, Section, in_words
-from cadrisk.config.schema import Texts
+from cadrisk.config.settings import Texts
 from cadrisk.evaluation.evaluation import Development
 from cadrisk.explain.held_out import Attribution, attribution
 from cadrisk.explain.lime import mean_jaccard
 from cadrisk.explain.shapley import SCALES
+from cadrisk.plots import shap as shap_plots
+from cadrisk.plots.drawing import bars
 
 
 def analyse(

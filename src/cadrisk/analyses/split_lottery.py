@@ -6,13 +6,13 @@ from typing import Annotated, Any
 import pandas as pd
 from pydantic import Field
 
-from cadrisk.analyses.common.drawing import BLUE, RED, legend, panels, wrap
 from cadrisk.analyses.common.section import Exhibit, Section
 from cadrisk.config.schema import Share
 from cadrisk.evaluation.assess import out_of_fold
 from cadrisk.evaluation.evaluation import Development
 from cadrisk.evaluation.records import fold_values
 from cadrisk.folds.schemes import random_scheme
+from cadrisk.plots.drawing import BLUE, RED, legend, panels, wrap
 from cadrisk.stats.metrics import find_metric, headline_metrics
 
 

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from cadrisk.analyses.common.displays import of_any_grade
-from cadrisk.analyses.common.drawing import bars, forest
 from cadrisk.analyses.common.section import Exhibit, Section, interval
 from cadrisk.arrays import Array, sample_rows
 from cadrisk.evaluation.evaluation import Development
 from cadrisk.pipeline.models import next_inputs
 from cadrisk.pipeline.outputs import linear, output
+from cadrisk.plots.drawing import bars, forest
 from cadrisk.stats.metrics import BINARY
 from cadrisk.stats.sample import Predicted
 

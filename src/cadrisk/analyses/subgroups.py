@@ -6,12 +6,12 @@ from functools import partial
 import pandas as pd
 
 from cadrisk.analyses.common.displays import of_any_grade
-from cadrisk.analyses.common.drawing import forest
 from cadrisk.analyses.common.groups import MOST_GROUPS, groups_by, measure_within
 from cadrisk.analyses.common.section import Exhibit, Section
-from cadrisk.cohort.text import name_key, words
-from cadrisk.config.schema import Texts
+from cadrisk.config.settings import Texts
 from cadrisk.evaluation.evaluation import Evaluation
+from cadrisk.plots.drawing import forest
+from cadrisk.reading.text import name_key, words
 from cadrisk.stats.metrics import BINARY
 
 _METRICS = ("roc_auc", "observed_expected", "recall", "specificity", "accuracy")

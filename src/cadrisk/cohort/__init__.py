@@ -1,1 +1,1 @@
-"""From a file as it was saved to a checked `Cohort`: read, interpret, check."""
+"""From a table to a checked `Cohort`: its outcome, its patients, and what gives the outcome away."""

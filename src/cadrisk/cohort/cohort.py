@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from cadrisk.arrays import Array
-from cadrisk.cohort.columns import Column
-from cadrisk.cohort.findings import Finding
 from cadrisk.cohort.outcome import Outcome
-from cadrisk.cohort.table import Table
-from cadrisk.cohort.text import name_key
+from cadrisk.columns.column import Column
 from cadrisk.errors import UserError, suggestion
+from cadrisk.findings import Finding
+from cadrisk.reading.table import Table
+from cadrisk.reading.text import name_key
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from cadrisk.arrays import Array
-from cadrisk.cohort.columns import Column
-from cadrisk.cohort.findings import Finding, override
 from cadrisk.cohort.leaks import TOLERANCE, mistakes, states
 from cadrisk.cohort.outcome import Outcome
+from cadrisk.columns.column import Column
+from cadrisk.config.dataset import DatasetConfig
 from cadrisk.config.locations import UCI_TABLE
-from cadrisk.config.schema import DatasetConfig
 from cadrisk.errors import listing
+from cadrisk.findings import Finding, override
 
 _KEY = ["age", "trestbps", "chol", "thalch"]
 # A column with more invented cells than this is not worth saving, as some would go unmatched.

@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from cadrisk.arrays import Array, sample_rows
-from cadrisk.cohort.columns import Column
+from cadrisk.columns.column import Column
 
 # A leak makes at most this share of the mistakes that always guessing the commoner class makes.
 TOLERANCE = 0.1

@@ -2,27 +2,25 @@
 
 from collections import Counter
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from cadrisk.arrays import Array
 from cadrisk.cohort.cohort import Cohort
-from cadrisk.cohort.columns import Column
-from cadrisk.cohort.download import fetch
-from cadrisk.cohort.files import read_table
-from cadrisk.cohort.findings import Finding, Stop, override
 from cadrisk.cohort.known import check_against_uci
 from cadrisk.cohort.leaks import find_leaks
 from cadrisk.cohort.outcome import Outcome, matches, read_outcome
 from cadrisk.cohort.patients import link_rows
-from cadrisk.cohort.predictors import as_numbers, describe, trouble_findings
-from cadrisk.cohort.roles import REASONS, identifies_patients, role
-from cadrisk.cohort.table import Table, from_frame
-from cadrisk.config.locations import SHIPPED_DATA, data_folder
-from cadrisk.config.schema import ColumnConfig, DatasetConfig
+from cadrisk.columns.column import Column
+from cadrisk.columns.describe import as_numbers, describe, trouble_findings
+from cadrisk.columns.roles import REASONS, identifies_patients, role
+from cadrisk.config.column import ColumnConfig
+from cadrisk.config.dataset import DatasetConfig
 from cadrisk.errors import UserError, counted, listing
+from cadrisk.findings import Finding, Stop, override
+from cadrisk.reading.dataset import open_dataset
+from cadrisk.reading.table import Table
 
 
 def load_cohort(dataset: DatasetConfig, frame: pd.DataFrame | None = None) -> Cohort:
@@ -33,21 +31,6 @@ def unless_stopped(cohort: Cohort) -> Cohort:
     if any(finding.severity == "error" for finding in cohort.findings):
         raise Stop(cohort.findings)
     return cohort
-
-
-def open_dataset(dataset: DatasetConfig, frame: pd.DataFrame | None = None) -> Table:
-    wanted = list(dataset.count.columns) if dataset.count else [dataset.target or ""]
-    if not all(wanted):
-        raise UserError("Name the outcome's column with dataset.target=COLUMN.")
-    if frame is not None:
-        table = from_frame(frame)
-    elif dataset.download and dataset.path:
-        table = fetch(data_folder() / dataset.path, dataset.download, wanted)
-    elif path := dataset.path or (dataset.shipped and SHIPPED_DATA / dataset.shipped):
-        table = read_table(Path(path), wanted, dataset.sheet)
-    else:
-        raise UserError("Name the file with dataset.path=FILE.")
-    return replace(table, decimal=dataset.decimal)
 
 
 def interpret(table: Table, dataset: DatasetConfig, fixed: tuple[Column, ...] | None = None) -> Cohort:

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from cadrisk.arrays import Array
-from cadrisk.cohort.findings import column_override, stop
-from cadrisk.cohort.table import Table
-from cadrisk.cohort.text import level_keys, natural, spelling
-from cadrisk.config.schema import DatasetConfig
+from cadrisk.config.dataset import DatasetConfig
 from cadrisk.errors import UserError, listing, suggestion
+from cadrisk.findings import column_override, stop
+from cadrisk.reading.table import Table
+from cadrisk.reading.text import level_keys, natural, spelling
 
 _HEALTHY = re.compile(r"normal|healthy|control|none|absence|absent|negative|(no|non|not|without)[-_ ].+")
 _UNKNOWN = {"unknown", "pending", "not done", "not known", "not recorded", "not available", "no data", "unk"}

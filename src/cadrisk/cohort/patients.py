@@ -6,10 +6,10 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from cadrisk.arrays import Array
-from cadrisk.cohort.findings import Finding
-from cadrisk.cohort.table import Table
-from cadrisk.cohort.text import level_keys
 from cadrisk.errors import counted
+from cadrisk.findings import Finding
+from cadrisk.reading.table import Table
+from cadrisk.reading.text import level_keys
 
 # Up to this share of rows, twins are a handful that leaves the ordinary folds almost as they are.
 HANDFUL = 0.02

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from cadrisk.cohort.text import natural
 from cadrisk.engine.fits import digest
 from cadrisk.errors import UserError
+from cadrisk.reading.text import natural
 from cadrisk.report.comparison import write_comparison
 from cadrisk.store.folder import claim, new_folder, write_manifest
 from cadrisk.store.runs import Run

@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from cadrisk.cohort.cohort import Cohort
-from cadrisk.cohort.load import interpret, open_dataset
-from cadrisk.cohort.roles import REASONS
+from cadrisk.cohort.load import interpret
+from cadrisk.columns.roles import REASONS
 from cadrisk.config.compose import dataset_settings
-from cadrisk.config.schema import DatasetConfig
+from cadrisk.config.dataset import DatasetConfig
 from cadrisk.errors import UserError
+from cadrisk.reading.dataset import open_dataset
 
 log = logging.getLogger("cadrisk")
 

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from cadrisk.arrays import Array, grade_columns
-from cadrisk.cohort.files import read_table
-from cadrisk.cohort.table import Table, from_frame
 from cadrisk.errors import UserError, counted
+from cadrisk.reading.files import read_table
+from cadrisk.reading.table import Table, from_frame
 from cadrisk.store.models import SavedModel, open_model
 from cadrisk.store.runs import Run
 from cadrisk.store.tables import write_csv

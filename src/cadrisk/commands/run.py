@@ -13,7 +13,6 @@ import pandas as pd
 import cadrisk
 from cadrisk.analyses.common.registry import prepare
 from cadrisk.cohort.cohort import Cohort
-from cadrisk.cohort.findings import Finding, Stop
 from cadrisk.cohort.load import load_cohort
 from cadrisk.config.compose import Job, compose
 from cadrisk.engine.fits import digest
@@ -22,6 +21,7 @@ from cadrisk.engine.queue import Engine, Progress
 from cadrisk.errors import UserError, counted
 from cadrisk.evaluation.evaluation import Development, Evaluation, evaluate
 from cadrisk.evaluation.preflight import check_fit, check_models
+from cadrisk.findings import Finding, Stop
 from cadrisk.folds.schemes import make_scheme
 from cadrisk.report.assemble import write_results
 from cadrisk.report.page import Page

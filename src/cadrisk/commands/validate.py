@@ -9,16 +9,17 @@ import pandas as pd
 
 from cadrisk.analyses.common.registry import needs_development, prepare
 from cadrisk.cohort.cohort import Cohort
-from cadrisk.cohort.findings import Finding, stop
-from cadrisk.cohort.load import interpret, open_dataset, unless_stopped
-from cadrisk.cohort.table import Table
-from cadrisk.cohort.text import level_keys
+from cadrisk.cohort.load import interpret, unless_stopped
 from cadrisk.commands.run import finish
 from cadrisk.config.compose import compose, dataset_settings
-from cadrisk.config.schema import DatasetConfig
+from cadrisk.config.dataset import DatasetConfig
 from cadrisk.engine.fits import digest
 from cadrisk.errors import UserError, counted
 from cadrisk.evaluation.evaluation import Evaluation
+from cadrisk.findings import Finding, stop
+from cadrisk.reading.dataset import open_dataset
+from cadrisk.reading.table import Table
+from cadrisk.reading.text import level_keys
 from cadrisk.report.assemble import write_results
 from cadrisk.report.page import Page
 from cadrisk.stats.sample import Predicted

@@ -15,9 +15,10 @@ from pydantic import ValidationError
 
 from cadrisk.config import overrides as grammar
 from cadrisk.config.catalogue import Catalogue, Tree, merge, merge_model, selection
+from cadrisk.config.dataset import DatasetConfig
 from cadrisk.config.encoding import decode
 from cadrisk.config.locations import CONF
-from cadrisk.config.schema import Config, DatasetConfig
+from cadrisk.config.schema import Config
 from cadrisk.errors import UserError, suggestion
 
 GROUPS = ("experiment", "dataset", "preprocessing", "augmentation", "search", "validation")

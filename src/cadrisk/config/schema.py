@@ -2,107 +2,22 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt, model_validator
+from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
+from cadrisk.config.dataset import DatasetConfig
+from cadrisk.config.settings import Settings, Texts, several
 from cadrisk.errors import suggestion
-
-
-def _several(value: Any) -> Any:
-    return () if value is None else value if isinstance(value, list | tuple) else (value,)
-
-
-def _named(value: Any) -> Any:
-    return {level: level for level in value} if isinstance(value, list | tuple) else value
 
 
 def _without_nulls(value: Any) -> Any:
     return {k: v for k, v in value.items() if v is not None} if isinstance(value, dict) else value or {}
 
 
-Texts = Annotated[tuple[str, ...], BeforeValidator(_several)]
 Share = Annotated[float, Field(gt=0, lt=1)]
 Folds = Annotated[int, Field(ge=2)]
 # Model names become file names.
 Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$")]
 TuningMetric = Literal["log_loss", "brier", "roc_auc", "accuracy", "f1", "mae", "rmse", "r2"]
-
-
-class Settings(BaseModel):
-    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, defer_build=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _refuse_unknown_keys(cls, given: Any) -> Any:
-        for key in given if isinstance(given, dict) else ():
-            if key not in cls.model_fields:
-                raise ValueError(f"unknown key '{key}'. {suggestion(str(key), cls.model_fields)}")
-        return given
-
-
-class ColumnConfig(Settings):
-    kind: Literal["number", "category"] | None = None
-    label: str | None = None
-    unit: str | None = None
-    levels: Annotated[dict[str, str], BeforeValidator(_named)] = {}
-    range: tuple[float, float] | None = None
-    missing: Texts | None = None
-    modifiable: bool = False
-
-    @model_validator(mode="after")
-    def _range_ascends(self) -> Self:
-        if self.range and self.range[0] >= self.range[1]:
-            raise ValueError("range must be [lowest, highest].")
-        return self
-
-
-class Download(Settings):
-    url: str
-    cells: str
-
-
-class Count(Settings):
-    """An outcome that counts how many of some columns hold a level."""
-
-    columns: Texts
-    level: str
-
-
-class Pretest(Settings):
-    """Inputs of the clinical pre-test scores. Each but age is {column: [levels that mean yes]}."""
-
-    age: str
-    male: dict[str, Texts]
-    typical: dict[str, Texts]
-    atypical: dict[str, Texts]
-    diabetes: dict[str, Texts] = {}
-    hypertension: dict[str, Texts] = {}
-    dyslipidaemia: dict[str, Texts] = {}
-    smoking: dict[str, Texts] = {}
-
-
-class DatasetConfig(Settings):
-    title: str | None = None
-    credit: str | None = None
-    notes: Texts = ()
-    path: str | None = None
-    shipped: str | None = None
-    download: Download | None = None
-    sheet: str | None = None
-    decimal: Literal["point", "comma"] | None = None
-    where: dict[str, Texts] = {}
-    target: str | None = None
-    count: Count | None = None
-    label: str | None = None
-    positive: Texts = ()
-    grades: tuple[Texts, ...] = ()
-    patient_id: str | None = None
-    site: str | None = None
-    drop: Texts = ()
-    confirm: Texts = ()
-    plain_folds: bool = False
-    columns: dict[str, ColumnConfig] = {}
-    groups: dict[str, Texts] = {}
-    pretest: Pretest | None = None
 
 
 class PreprocessingConfig(Settings):
@@ -143,7 +58,7 @@ class ModelConfig(Settings):
     label: str
     estimator: str | None = None
     params: dict[str, Any] = {}
-    grid: dict[str, Annotated[tuple[Any, ...], BeforeValidator(_several), Field(min_length=1)]] = {}
+    grid: dict[str, Annotated[tuple[Any, ...], BeforeValidator(several), Field(min_length=1)]] = {}
     max_rows: PositiveInt | None = None
     features: Texts = ()
     preprocessing: PreprocessingConfig = PreprocessingConfig()
@@ -204,7 +119,7 @@ class Published(Settings):
     note: str = ""
     protocol: Texts = ()  # the overrides that turn our nested run into the study's stated protocol
     audit: bool = False  # the experiment examines the figure, and does not try to reproduce it
-    figures: dict[str, dict[str, Annotated[tuple[float, ...], BeforeValidator(_several)]]] = {}
+    figures: dict[str, dict[str, Annotated[tuple[float, ...], BeforeValidator(several)]]] = {}
 
 
 class Config(Settings):

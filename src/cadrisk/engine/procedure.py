@@ -13,7 +13,7 @@ from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 
 from cadrisk.arrays import Array, to_probabilities
-from cadrisk.cohort.columns import Column
+from cadrisk.columns.column import Column
 from cadrisk.config.schema import ModelConfig, SearchConfig
 from cadrisk.engine.fits import Data, Fit, FitError, Training
 from cadrisk.engine.queue import Engine, Plan, together

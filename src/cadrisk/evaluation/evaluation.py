@@ -11,7 +11,6 @@ import pandas as pd
 
 from cadrisk.arrays import Array
 from cadrisk.cohort.cohort import Cohort
-from cadrisk.cohort.findings import Finding
 from cadrisk.config.schema import Config, ModelConfig
 from cadrisk.engine.fits import Data, FitError
 from cadrisk.engine.procedure import Developer
@@ -19,6 +18,7 @@ from cadrisk.engine.queue import Engine
 from cadrisk.errors import UserError
 from cadrisk.evaluation.assess import Assessor, Fold, out_of_fold
 from cadrisk.evaluation.preflight import with_features
+from cadrisk.findings import Finding
 from cadrisk.folds.schemes import Scheme
 from cadrisk.folds.splits import Split
 from cadrisk.pipeline.models import RiskModel

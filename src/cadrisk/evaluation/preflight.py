@@ -6,10 +6,10 @@ import numpy as np
 from sklearn.model_selection import ParameterGrid
 
 from cadrisk.cohort.cohort import Cohort
-from cadrisk.cohort.findings import stop
 from cadrisk.config.schema import Config, ModelConfig
 from cadrisk.engine.procedure import model_scale
 from cadrisk.errors import UserError, counted
+from cadrisk.findings import stop
 from cadrisk.folds.schemes import Scheme
 from cadrisk.pipeline.build import check_parameters, make_sampler, make_steps
 

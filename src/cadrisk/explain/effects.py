@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from cadrisk.arrays import Array
-from cadrisk.cohort.columns import Column
+from cadrisk.columns.column import Column
 
 # Takes altered copies of the patients, (copies, patients, columns), and gives (copies, patients) risks.
 Risk = Callable[[Array], Array]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cadrisk.arrays import Array
-from cadrisk.cohort.columns import Column
+from cadrisk.columns.column import Column
 from cadrisk.explain.shapley import Predict
 
 REPLACED = 0.25  # the share of a patient's values that a neighbour takes from other patients

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from cadrisk.arrays import Array
-from cadrisk.cohort.columns import Column
+from cadrisk.columns.column import Column
 from cadrisk.explain.shapley import Predict
 
 

@@ -8,10 +8,10 @@ from sklearn.model_selection import RepeatedStratifiedKFold, StratifiedShuffleSp
 
 from cadrisk.arrays import Array
 from cadrisk.cohort.cohort import Cohort
-from cadrisk.cohort.dates import read_dates
 from cadrisk.config.schema import ValidationConfig
 from cadrisk.errors import UserError
 from cadrisk.folds.splits import Split, held_out, inner_folds, with_rest
+from cadrisk.reading.dates import read_dates
 
 REPEAT_BELOW = 2000
 

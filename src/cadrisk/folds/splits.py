@@ -9,8 +9,8 @@ import numpy as np
 from sklearn.model_selection import StratifiedKFold
 
 from cadrisk.arrays import Array
-from cadrisk.cohort.findings import stop
 from cadrisk.cohort.patients import HANDFUL
+from cadrisk.findings import stop
 
 
 @dataclass(frozen=True, eq=False)

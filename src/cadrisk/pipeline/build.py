@@ -7,7 +7,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
-from cadrisk.cohort.columns import Column
+from cadrisk.columns.column import Column
 from cadrisk.config.schema import AugmentationConfig, ModelConfig
 from cadrisk.errors import UserError, suggestion
 from cadrisk.pipeline.formulas import Derive, compile_formula

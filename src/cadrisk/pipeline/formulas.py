@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from cadrisk.arrays import Array
-from cadrisk.cohort.columns import Column
-from cadrisk.cohort.text import level_keys, name_key
+from cadrisk.columns.column import Column
 from cadrisk.errors import UserError, suggestion
 from cadrisk.pipeline.preprocess import Step
+from cadrisk.reading.text import level_keys, name_key
 
 _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: np.add,

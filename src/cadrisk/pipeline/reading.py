@@ -8,8 +8,8 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from cadrisk.arrays import Array
-from cadrisk.cohort.columns import Column
-from cadrisk.cohort.table import from_frame
+from cadrisk.columns.column import Column
+from cadrisk.reading.table import from_frame
 
 
 class ReadColumns(TransformerMixin, BaseEstimator):

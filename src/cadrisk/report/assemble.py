@@ -7,9 +7,9 @@ from datetime import date
 import pandas as pd
 
 from cadrisk.analyses.common.registry import Analysis
-from cadrisk.cohort.findings import Finding
 from cadrisk.evaluation.evaluation import Development, Evaluation
 from cadrisk.evaluation.records import predictions_table
+from cadrisk.findings import Finding
 from cadrisk.report import sections
 from cadrisk.report.methods import methods
 from cadrisk.report.page import Page

@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 
 import cadrisk
-from cadrisk.analyses.common.drawing import legend, line_style, name_levels, single
 from cadrisk.analyses.common.pairs import METHODS, UNDECIDED, paired_differences, with_verdicts
 from cadrisk.analyses.common.section import Exhibit, Section, in_words, intervals
 from cadrisk.arrays import to_risks
 from cadrisk.errors import counted
+from cadrisk.plots.drawing import legend, line_style, name_levels, single
 from cadrisk.report.page import Page
 from cadrisk.stats.bootstrap import Bootstrap
 from cadrisk.stats.metrics import find_metric

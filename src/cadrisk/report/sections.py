@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from cadrisk.analyses.common.section import Exhibit, Section, in_words, interval
-from cadrisk.cohort.findings import Finding
 from cadrisk.evaluation.evaluation import Development, Evaluation
 from cadrisk.evaluation.records import folds_table, spread_table
+from cadrisk.findings import Finding
 
 
 def flow(evaluation: Evaluation) -> Section:

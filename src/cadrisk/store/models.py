@@ -14,8 +14,8 @@ from imblearn.pipeline import Pipeline
 
 from cadrisk.arrays import Array
 from cadrisk.cohort.cohort import Cohort
-from cadrisk.cohort.columns import Column
 from cadrisk.cohort.outcome import Outcome
+from cadrisk.columns.column import Column
 from cadrisk.errors import UserError, suggestion
 from cadrisk.pipeline.models import RiskModel, Stack
 from cadrisk.pipeline.reading import ReadColumns

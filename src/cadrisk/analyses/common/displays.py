@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cadrisk.analyses.common.drawing import BLUE, GREY, heatmap, panels, single, wrap
 from cadrisk.analyses.common.section import Exhibit
 from cadrisk.arrays import Array
 from cadrisk.cohort.cohort import Cohort
 from cadrisk.evaluation.evaluation import Evaluation
+from cadrisk.plots.drawing import BLUE, GREY, heatmap, panels, single, wrap
 from cadrisk.stats.sample import Predicted
 
 

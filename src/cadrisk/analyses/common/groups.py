@@ -9,8 +9,8 @@ import numpy as np
 from cadrisk.analyses.common.section import interval
 from cadrisk.arrays import Array
 from cadrisk.cohort.cohort import Cohort
-from cadrisk.cohort.predictors import as_numbers, describe
-from cadrisk.config.schema import ColumnConfig
+from cadrisk.columns.describe import as_numbers, describe
+from cadrisk.config.column import ColumnConfig
 from cadrisk.errors import UserError
 from cadrisk.evaluation.evaluation import Evaluation
 from cadrisk.stats.bootstrap import Estimates

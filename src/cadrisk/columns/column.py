@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from cadrisk.arrays import Array
-from cadrisk.cohort.numbers import read_numbers
-from cadrisk.cohort.table import Table
-from cadrisk.cohort.text import fold, level_keys
+from cadrisk.reading.numbers import read_numbers
+from cadrisk.reading.table import Table
+from cadrisk.reading.text import fold, level_keys
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cadrisk.analyses.common.drawing import (
+from cadrisk.plots.drawing import (
     BLUE,
     heatmap,
     legend,

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from cadrisk.arrays import Array
-from cadrisk.cohort.findings import stop
-from cadrisk.cohort.table import Table
-from cadrisk.cohort.text import MISSING, fold
+from cadrisk.findings import stop
+from cadrisk.reading.table import Table
+from cadrisk.reading.text import MISSING, fold
 
 _PLAIN = re.compile(r"-?[0-9]+(\.([0-9]{1,2}|[0-9]{4,}))?")
 _WRITTEN = re.compile(

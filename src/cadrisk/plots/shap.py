@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cadrisk.analyses.common.drawing import BLUE, GREY, RED, name_levels, name_rows, panels, single, wrap
+from cadrisk.plots.drawing import BLUE, GREY, RED, name_levels, name_rows, panels, single, wrap
 
 
 def _swarm(values: np.ndarray) -> np.ndarray:

@@ -8,13 +8,13 @@ from difflib import get_close_matches
 import numpy as np
 
 from cadrisk.arrays import Array
-from cadrisk.cohort.columns import Column
-from cadrisk.cohort.findings import Finding, column_override, stop
-from cadrisk.cohort.numbers import Numbers, read_numbers
-from cadrisk.cohort.table import Table
-from cadrisk.cohort.text import SEX, fold, level_keys, natural, spelling
-from cadrisk.config.schema import ColumnConfig
+from cadrisk.columns.column import Column
+from cadrisk.config.column import ColumnConfig
 from cadrisk.errors import counted, listing
+from cadrisk.findings import Finding, column_override, stop
+from cadrisk.reading.numbers import Numbers, read_numbers
+from cadrisk.reading.table import Table
+from cadrisk.reading.text import SEX, fold, level_keys, natural, spelling
 
 _WITH_UNIT = re.compile(
     r"(.+?) ?[(\[](\S+/\S+|%|mm ?hg|[kmc]?[gm][²2]?|ms|bpm|y|years|days)[)\]]", re.IGNORECASE

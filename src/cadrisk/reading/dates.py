@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from cadrisk.arrays import Array
-from cadrisk.cohort.table import Table
-from cadrisk.cohort.text import MISSING, fold, spelling
 from cadrisk.errors import UserError
+from cadrisk.reading.table import Table
+from cadrisk.reading.text import MISSING, fold, spelling
 
 _DAY_AND_MONTH = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.]\d{2,4}( .*)?")
 

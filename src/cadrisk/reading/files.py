@@ -12,11 +12,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from cadrisk.cohort.findings import Finding
-from cadrisk.cohort.layout import HEADER_WITHIN, find_header, to_table
-from cadrisk.cohort.table import Table, from_frame
 from cadrisk.config.encoding import decode
 from cadrisk.errors import UserError, suggestion
+from cadrisk.findings import Finding
+from cadrisk.reading.layout import HEADER_WITHIN, find_header, to_table
+from cadrisk.reading.table import Table, from_frame
 
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 5_000

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from cadrisk.cohort.findings import Finding
-from cadrisk.cohort.table import Table, column_names
-from cadrisk.cohort.text import fold, name_key
 from cadrisk.errors import UserError, counted
+from cadrisk.findings import Finding
+from cadrisk.reading.table import Table, column_names
+from cadrisk.reading.text import fold, name_key
 
 HEADER_WITHIN = 50
 _TOTALS = {"total", "totals", "grand total", "sum", "mean", "average"}

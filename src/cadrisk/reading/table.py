@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from cadrisk.arrays import Array
-from cadrisk.cohort.findings import Finding
-from cadrisk.cohort.text import name_key, spelling
 from cadrisk.errors import UserError, suggestion
+from cadrisk.findings import Finding
+from cadrisk.reading.text import name_key, spelling
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from collections import Counter
 
 import numpy as np
 
-from cadrisk.cohort.numbers import Numbers
-from cadrisk.cohort.table import Table
-from cadrisk.cohort.text import YES_NO, level_keys, words
+from cadrisk.reading.numbers import Numbers
+from cadrisk.reading.table import Table
+from cadrisk.reading.text import YES_NO, level_keys, words
 
 MAX_LEVELS = 100
 

@@ -8,11 +8,11 @@ from http.client import HTTPException
 from pathlib import Path
 from urllib.request import urlopen
 
-from cadrisk.cohort.files import read_table
-from cadrisk.cohort.table import Table
-from cadrisk.cohort.text import fold
-from cadrisk.config.schema import Download
+from cadrisk.config.dataset import Download
 from cadrisk.errors import UserError
+from cadrisk.reading.files import read_table
+from cadrisk.reading.table import Table
+from cadrisk.reading.text import fold
 
 MAX_DOWNLOAD = 50_000_000
 

@@ -12,11 +12,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cadrisk.cohort import files
-from cadrisk.cohort.files import read_table
-from cadrisk.cohort.numbers import read_numbers
-from cadrisk.cohort.table import from_frame
 from cadrisk.errors import UserError
+from cadrisk.reading import files
+from cadrisk.reading.files import read_table
+from cadrisk.reading.numbers import read_numbers
+from cadrisk.reading.table import from_frame
 from helpers import QUICK, cadrisk, patients, read, run_file
 
 

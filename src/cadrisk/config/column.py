@@ -1,0 +1,27 @@
+"""What the user may say about one column."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, model_validator
+
+from cadrisk.config.settings import Settings, Texts
+
+
+def _named(value: Any) -> Any:
+    return {level: level for level in value} if isinstance(value, list | tuple) else value
+
+
+class ColumnConfig(Settings):
+    kind: Literal["number", "category"] | None = None
+    label: str | None = None
+    unit: str | None = None
+    levels: Annotated[dict[str, str], BeforeValidator(_named)] = {}
+    range: tuple[float, float] | None = None
+    missing: Texts | None = None
+    modifiable: bool = False
+
+    @model_validator(mode="after")
+    def _range_ascends(self) -> Self:
+        if self.range and self.range[0] >= self.range[1]:
+            raise ValueError("range must be [lowest, highest].")
+        return self

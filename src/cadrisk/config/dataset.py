@@ -1,0 +1,56 @@
+"""What the user may say about a table: where it is, how to read it, and what its columns are for."""
+
+from typing import Literal
+
+from cadrisk.config.column import ColumnConfig
+from cadrisk.config.settings import Settings, Texts
+
+
+class Download(Settings):
+    url: str
+    cells: str
+
+
+class Count(Settings):
+    """An outcome that counts how many of some columns hold a level."""
+
+    columns: Texts
+    level: str
+
+
+class Pretest(Settings):
+    """Inputs of the clinical pre-test scores. Each but age is {column: [levels that mean yes]}."""
+
+    age: str
+    male: dict[str, Texts]
+    typical: dict[str, Texts]
+    atypical: dict[str, Texts]
+    diabetes: dict[str, Texts] = {}
+    hypertension: dict[str, Texts] = {}
+    dyslipidaemia: dict[str, Texts] = {}
+    smoking: dict[str, Texts] = {}
+
+
+class DatasetConfig(Settings):
+    title: str | None = None
+    credit: str | None = None
+    notes: Texts = ()
+    path: str | None = None
+    shipped: str | None = None
+    download: Download | None = None
+    sheet: str | None = None
+    decimal: Literal["point", "comma"] | None = None
+    where: dict[str, Texts] = {}
+    target: str | None = None
+    count: Count | None = None
+    label: str | None = None
+    positive: Texts = ()
+    grades: tuple[Texts, ...] = ()
+    patient_id: str | None = None
+    site: str | None = None
+    drop: Texts = ()
+    confirm: Texts = ()
+    plain_folds: bool = False
+    columns: dict[str, ColumnConfig] = {}
+    groups: dict[str, Texts] = {}
+    pretest: Pretest | None = None
