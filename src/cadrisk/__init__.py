@@ -1,5 +1,6 @@
 """Develop, validate and explain coronary artery disease risk models from clinical tables."""
 
+import logging
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
     from cadrisk.config.locations import UCI_TABLE
     from cadrisk.errors import UserError
     from cadrisk.store.runs import Run
+
+logging.getLogger("cadrisk").addHandler(logging.NullHandler())  # the Python API prints nothing
 
 _HOMES = {
     "UCI_TABLE": "config.locations",

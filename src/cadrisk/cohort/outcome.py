@@ -95,6 +95,7 @@ def _plainly_positive(levels: list[str]) -> tuple[str, ...]:
 
 def _unclear(table: Table, name: str, levels: list[str], keys: Array) -> UserError:
     message = f"The outcome '{name}' has the values {listing(levels)}. "
+    cells: tuple[str, ...] = ()
     if len(levels) == 2:
         message += "Say which one means disease with dataset.positive=VALUE."
     else:
@@ -105,4 +106,5 @@ def _unclear(table: Table, name: str, levels: list[str], keys: Array) -> UserErr
             f"{column_override(name, 'missing=[VALUE]')}. The rarest "
             f"is at {table.place(name, keys == rarest)}."
         )
-    return stop("outcome_unclear", name, message)
+        cells = table.quote(name, keys == rarest)
+    return stop("outcome_unclear", name, message, cells)

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from dataclasses import replace
 from difflib import get_close_matches
+from typing import Literal
 
 import numpy as np
 
@@ -77,12 +78,13 @@ def trouble_findings(
     findings = []
     for code, rows in trouble.items():
         if rows.any():
-            examples = listing(dict.fromkeys(map(spelling, table.cells[name][rows].tolist())), 3)
-            message = f"In {counted(rows.sum(), 'row')}, '{name}' is {_TROUBLE[code]}: {examples}."
+            message = f"In {counted(rows.sum(), 'row')}, '{name}' is {_TROUBLE[code]}. "
+            message += f"The first is on line {table.lines[rows][0]}."
             if code == "missing_code" and guessed:
                 message += f" If that is a real value, set {column_override(name, 'missing=[]')}."
             expected = code == "missing_code" and not guessed
-            findings.append(Finding(code, "info" if expected else "warning", name, message))
+            severity: Literal["info", "warning"] = "info" if expected else "warning"
+            findings.append(Finding(code, severity, name, message, table.quote(name, rows)))
     return findings
 
 

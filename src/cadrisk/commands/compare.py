@@ -21,10 +21,10 @@ def compare(*runs: str | Path | Run, folder: str | Path | None = None) -> Run:
 
 def combine(runs: list[Run], folder: Path, failures: Sequence[str], identity: str | None = None) -> Run:
     identity = identity or digest([run.manifest["identity"] for run in runs])
-    with claim(folder, identity):
-        failures = [*failures, *write_comparison(runs, folder, failures)]
+    with claim(folder, identity) as draft:
+        failures = [*failures, *write_comparison(runs, draft, failures)]
         write_manifest(
-            folder, "comparison", identity, runs=[str(run.folder) for run in runs], failures=failures
+            draft, "comparison", identity, runs=[str(run.folder) for run in runs], failures=failures
         )
     return Run.open(folder)
 

@@ -38,7 +38,7 @@ def init(path: Path, output: Path, overrides: Sequence[str]) -> None:
     output.write_text("\n".join(lines) + "\n" + _REST, "utf-8")
     for finding in cohort.findings:
         if finding.severity != "info":
-            log.warning("%s [%s]", finding.message, finding.code)
+            log.warning(finding.on_terminal)
     log.info("Wrote %s. Review it, then: cadrisk run --study %s", output, output)
 
 

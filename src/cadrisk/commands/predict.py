@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from cadrisk.arrays import Array, grade_columns
+from cadrisk.config.dataset import DatasetConfig
 from cadrisk.errors import UserError, counted
-from cadrisk.reading.files import read_table
+from cadrisk.reading.dataset import open_file
 from cadrisk.reading.table import Table, from_frame
 from cadrisk.store.models import SavedModel, open_model
 from cadrisk.store.runs import Run
-from cadrisk.store.tables import write_csv
+from cadrisk.store.scores import check_output, write_scores
 
 if TYPE_CHECKING:
     from imblearn.pipeline import Pipeline
@@ -48,20 +48,18 @@ def predict(
 def predict_file(
     run: Path, path: Path, output: Path, model: str | None, explain: bool, overrides: Sequence[str]
 ) -> None:
-    if output.exists() and path.exists() and output.samefile(path):
-        raise UserError(f"{output} is the input file. Give -o another name.")
-    if output.suffix.lower() != ".csv" or not output.parent.is_dir():
-        raise UserError(f"-o {output}: name a .csv file in a folder that exists.")
-    saved, sheet, decimal = open_model(Run.open(run), model), None, None
+    source = Run.open(run)
+    check_output(output, scored=path, run=source)
+    saved = open_model(source, model)
+    settings = DatasetConfig()
     if overrides:
         from cadrisk.config.compose import dataset_settings
 
         settings = dataset_settings(overrides)
-        sheet, decimal = settings.sheet, settings.decimal
-    table = replace(read_table(path, [column.name for column in saved.columns], sheet), decimal=decimal)
+    table = open_file(path, [column.name for column in saved.columns], settings)
     added = score(saved, table, explain)
     renamed = _out_of_the_way(list(table.cells), added)
-    write_csv(output, {renamed.get(name, name): cells for name, cells in table.cells.items()} | added)
+    write_scores(output, {renamed.get(name, name): cells for name, cells in table.cells.items()} | added)
     for finding in table.findings[1:]:
         log.info(finding.message)
     if flagged := int((added["flags"] != "").sum()):

@@ -38,7 +38,7 @@ def reproduce(experiments: Sequence[str], folder: Path | None, pool: Pool, progr
         failures.extend(f"{name}: {failure}" for failure in finished.failures)
         return finished
 
-    with claim(folder, identity := digest(list(studies))):
+    with claim(folder, identity := digest(list(studies))) as draft:
         for name, study in sorted(studies.items(), key=lambda pair: pair[1].study):
             try:
                 stated = nested = run(name, f"experiment={name}")
@@ -52,8 +52,8 @@ def reproduce(experiments: Sequence[str], folder: Path | None, pool: Pool, progr
             raise UserError(
                 failures[0] if failures else "These experiments have no published figure to reproduce."
             )
-        _report(pd.DataFrame(rows).drop_duplicates(["study", "model", "metric"]), folder, failures)
-        write_manifest(folder, "comparison", identity, failures=failures)
+        _report(pd.DataFrame(rows).drop_duplicates(["study", "model", "metric"]), draft, failures)
+        write_manifest(draft, "comparison", identity, failures=failures)
     return Run.open(folder)
 
 

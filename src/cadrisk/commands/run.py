@@ -3,7 +3,6 @@
 import logging
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,14 +17,14 @@ from cadrisk.config.compose import Job, compose
 from cadrisk.engine.fits import digest
 from cadrisk.engine.pool import Pool
 from cadrisk.engine.queue import Engine, Progress
-from cadrisk.errors import UserError, counted
+from cadrisk.errors import counted
 from cadrisk.evaluation.evaluation import Development, Evaluation, evaluate
 from cadrisk.evaluation.preflight import check_fit, check_models
-from cadrisk.findings import Finding, Stop
+from cadrisk.findings import Stop, log_warnings
 from cadrisk.folds.schemes import make_scheme
 from cadrisk.report.assemble import write_results
 from cadrisk.report.page import Page
-from cadrisk.store.folder import claim, new_folder, write_manifest
+from cadrisk.store.folder import claim, leave_findings, new_folder, write_manifest
 from cadrisk.store.models import keeps_rows, save_model
 from cadrisk.store.patients import patients_table
 from cadrisk.store.runs import Run
@@ -64,8 +63,7 @@ def run_job(
         scheme = make_scheme(config.validation, cohort, config.seed)
         check_fit(config, cohort, scheme)
     except Stop as stopped:
-        with suppress(UserError), claim(folder := job.folder or new_folder(config.name), "", finishes=False):
-            write_csv(folder / "findings.csv", pd.DataFrame(stopped.findings, columns=Finding._fields))
+        leave_findings(job.folder or new_folder(config.name), stopped.findings)
         raise
     analyses = {name: prepare(name, options, cohort) for name, options in config.analyses.items()}
     log.info(
@@ -75,12 +73,13 @@ def run_job(
     identity = digest(config.model_dump(exclude={"engine"}), cohort.digest, cadrisk.__version__)
     with (
         Engine(config.engine, pool, progress) as engine,
-        claim(folder := job.folder or new_folder(config.name), identity),
+        claim(folder := job.folder or new_folder(config.name), identity) as draft,
     ):
         development = evaluate(config, cohort, scheme, engine)
+        log_warnings(development.findings)
         fitted = time.perf_counter()
-        keeping_rows = _save_models(development, folder) if config.save_models else None
-        page = Page(folder, engine.local.submit if engine.local.count > 1 else None)
+        keeping_rows = _save_models(development, draft) if config.save_models else None
+        page = Page(draft, engine.local.submit if engine.local.count > 1 else None)
         seconds = write_results(
             development, analyses, page, f"Predicting {cohort.outcome.label}", keeping_rows
         )
@@ -92,7 +91,7 @@ def run_job(
         saved = list(development.predictions) if config.save_models else []
         finish(
             development,
-            folder,
+            draft,
             "run",
             identity,
             overrides=list(overrides),

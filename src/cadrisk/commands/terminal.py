@@ -79,9 +79,6 @@ def show(run: "Run") -> None:
             cells[0] += " ({1:.3f}-{2:.3f})".format(*found[shown[0]]) if shown[0] in found else ""
             table.add_row(*(Text(str(name)) for name in names), *cells)
         console.print(table)
-    if (run.folder / "findings.csv").exists():
-        for finding in run.findings.query("severity == 'warning'").head(10).itertuples():
-            log.warning("%s [%s]", finding.message, finding.code)
     for failure in run.failures:
         log.error(failure)
     console.print(f"Report: {run.report}", soft_wrap=True)

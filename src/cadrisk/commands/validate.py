@@ -16,7 +16,7 @@ from cadrisk.config.dataset import DatasetConfig
 from cadrisk.engine.fits import digest
 from cadrisk.errors import UserError, counted
 from cadrisk.evaluation.evaluation import Evaluation
-from cadrisk.findings import Finding, stop
+from cadrisk.findings import Finding, log_warnings, stop
 from cadrisk.reading.dataset import open_dataset
 from cadrisk.reading.table import Table
 from cadrisk.reading.text import level_keys
@@ -56,6 +56,8 @@ def validate(
         )
     cohort = _without_training_patients(cohort, source)
 
+    log_warnings(cohort.findings)
+
     config = compose(["dataset=file", "models=[logistic]"]).config
     options: dict[str, Any] = {
         name: own for name, own in config.analyses.items() if not needs_development(name)
@@ -69,11 +71,11 @@ def validate(
     analyses = {name: prepare(name, own, cohort) for name, own in options.items()}
 
     identity = digest(source.manifest["identity"], saved.name, cohort.digest)
-    with claim(folder := new_folder("validation") if folder is None else Path(folder), identity):
+    with claim(folder := new_folder("validation") if folder is None else Path(folder), identity) as draft:
         write_results(
-            evaluation, analyses, Page(folder), f"External validation: predicting {saved.outcome.label}"
+            evaluation, analyses, Page(draft), f"External validation: predicting {saved.outcome.label}"
         )
-        finish(evaluation, folder, "validation", identity, validates=source.manifest["identity"])
+        finish(evaluation, draft, "validation", identity, validates=source.manifest["identity"])
     return Run.open(folder)
 
 

@@ -39,6 +39,8 @@ class DatasetConfig(Settings):
     shipped: str | None = None
     download: Download | None = None
     sheet: str | None = None
+    encoding: str | None = None
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
     decimal: Literal["point", "comma"] | None = None
     where: dict[str, Texts] = {}
     target: str | None = None

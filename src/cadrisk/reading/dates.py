@@ -20,7 +20,8 @@ def read_dates(table: Table, name: str) -> Array:
     parts = {at: match for at, text in enumerate(texts) if (match := _DAY_AND_MONTH.fullmatch(text))}
     day_first = any(int(match[1]) > 12 for match in parts.values())
     if parts and day_first == any(int(match[2]) > 12 for match in parts.values()):
-        place = table.place(name, np.isin(positions, list(parts)))
+        rows = np.isin(positions, list(parts))
+        place = f"{table.place(name, rows)}: '{table.quote(name, rows)[0]}'"
         raise UserError(f"{place} does not show whether the day or the month is first. Write 2020-01-31.")
 
     def read(at: int, text: str) -> pd.Timestamp:

@@ -113,4 +113,5 @@ def _decimal_marks(table: Table, name: str, unclear: dict[int, str]) -> set[str]
         name,
         f"{table.place(name, np.isin(positions, list(unclear)))} may be a fraction or thousands. Name the "
         "decimal mark with dataset.decimal=comma or dataset.decimal=point.",
+        tuple(unclear.values()),
     )

@@ -47,9 +47,12 @@ class Table:
         return self._distinct[name]
 
     def place(self, name: str, rows: Array) -> str:
-        """The first of some rows, for a message."""
-        row = int(np.argmax(rows))
-        return f"{self.source}, line {self.lines[row]}, column '{name}': '{spelling(self.cells[name][row])}'"
+        """Where the first of some rows has its cell, for a message."""
+        return f"{self.source}, line {self.lines[np.argmax(rows)]}, column '{name}'"
+
+    def quote(self, name: str, rows: Array) -> tuple[str, ...]:
+        """The different cells of some rows, for the terminal."""
+        return tuple(dict.fromkeys(map(spelling, self.cells[name][rows].tolist())))
 
     def take(self, rows: Array) -> Self:
         return replace(self, cells={k: v[rows] for k, v in self.cells.items()}, lines=self.lines[rows])

@@ -4,12 +4,10 @@ import logging
 import time
 from datetime import date
 
-import pandas as pd
-
 from cadrisk.analyses.common.registry import Analysis
 from cadrisk.evaluation.evaluation import Development, Evaluation
 from cadrisk.evaluation.records import predictions_table
-from cadrisk.findings import Finding
+from cadrisk.findings import Finding, findings_table
 from cadrisk.report import sections
 from cadrisk.report.methods import methods
 from cadrisk.report.page import Page
@@ -55,7 +53,7 @@ def write_results(
     page.add("findings", sections.data_checks(evaluation.findings))
     page.add("methods", methods(evaluation, versions))
     page.add("tripod", checklist(page.sections))
-    write_csv(page.folder / "findings.csv", pd.DataFrame(evaluation.findings, columns=Finding._fields))
+    write_csv(page.folder / "findings.csv", findings_table(evaluation.findings))
     footer = ", ".join(f"{package} {version}" for package, version in versions.items())
     subtitle = f"{evaluation.cohort.title} · {date.today():%d %B %Y}"
     page.write(title, subtitle, summarise(evaluation, page.sections), footer)

@@ -6,7 +6,7 @@ import pandas as pd
 from cadrisk.analyses.common.section import Exhibit, Section, in_words, interval
 from cadrisk.evaluation.evaluation import Development, Evaluation
 from cadrisk.evaluation.records import folds_table, spread_table
-from cadrisk.findings import Finding
+from cadrisk.findings import Finding, findings_table
 
 
 def flow(evaluation: Evaluation) -> Section:
@@ -100,7 +100,7 @@ def usable_model(development: Development, keeping_rows: list[str]) -> Section:
 
 
 def data_checks(findings: list[Finding]) -> Section:
-    table = pd.DataFrame(findings, columns=Finding._fields)
+    table = findings_table(findings)
     return Section(
         "Data checks", [], [Exhibit("data_checks", "What the checks found, and what was done.", table)]
     )

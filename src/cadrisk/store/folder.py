@@ -4,7 +4,7 @@ import json
 import platform
 import shutil
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from importlib.metadata import PackageNotFoundError, version
@@ -17,8 +17,9 @@ from filelock import FileLock, Timeout
 import cadrisk
 from cadrisk.config.locations import CONF
 from cadrisk.errors import UserError
+from cadrisk.findings import Finding, findings_table
 from cadrisk.store import FORMAT
-from cadrisk.store.tables import replacing
+from cadrisk.store.tables import replacing, write_csv
 
 _FILES = ("manifest.json", "report.html", "metrics.csv", "predictions.csv", "findings.csv", "patients.csv")
 _FOLDERS = ("figures", "tables", "models")
@@ -44,7 +45,7 @@ def new_folder(name: str) -> Path:
 
 
 @contextmanager
-def claim(folder: Path, identity: str, finishes: bool = True) -> Iterator[None]:
+def claim(folder: Path, identity: str, finishes: bool = True) -> Iterator[Path]:
     """Hold a folder for one run, which may replace an unfinished run or one of the same `identity`."""
     folder.mkdir(parents=True, exist_ok=True)
     lock, unfinished = FileLock(folder / ".lock", blocking=False), folder / ".unfinished"
@@ -59,13 +60,19 @@ def claim(folder: Path, identity: str, finishes: bool = True) -> Iterator[None]:
         unfinished.touch()
         for path in taken:
             shutil.rmtree(path) if path.is_dir() else path.unlink()
-        yield
+        yield folder
         if finishes:
             unfinished.unlink()
     finally:
         lock.release()
         with suppress(OSError):
             (folder / ".lock").unlink()
+
+
+def leave_findings(folder: Path, findings: Sequence[Finding]) -> None:
+    """All that a run leaves when a check stops it."""
+    with suppress(UserError), claim(folder, "", finishes=False) as draft:
+        write_csv(draft / "findings.csv", findings_table(findings))
 
 
 def _identity(folder: Path) -> str | None:
