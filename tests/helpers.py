@@ -139,7 +139,7 @@ def cohort_of(table, *overrides):
 def develop(table, *overrides, scheme=None):
     """The evaluation behind a run. With `scheme`, the folds are fixed whatever the table holds."""
     config = configure(*overrides)
-    cohort = load_cohort(config.dataset, table)
+    cohort = load_cohort(config.dataset, table, date_column=config.validation.date)
     return evaluate(
         config,
         cohort,

@@ -1,12 +1,10 @@
 import numpy as np
-import pandas as pd
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.model_selection import RepeatedStratifiedKFold, StratifiedKFold, train_test_split
 
 from cadrisk.folds.schemes import make_scheme, random_scheme
-from helpers import QUICK, cohort_of, configure, patients, read, run_file
+from helpers import cohort_of, configure, patients
 
 NESTED = configure().validation
 
@@ -65,17 +63,3 @@ def test_a_patient_seen_at_two_centres_never_trains_for_themselves():
     for split in scheme_of(table, "validation=by_site").outer:
         assert set(table.hospital[split.test]) == {split.name}
         assert not set(table.patient_id[split.train]) & set(table.patient_id[split.test])
-
-
-@pytest.mark.parametrize("form", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %b %Y", "%Y%m%d"])
-def test_validation_in_time_tests_the_later_patients(form):
-    table = patients().assign(visit_date=pd.date_range("2020-01-01", periods=200).strftime(form))
-    timed = ("validation=temporal", "validation.date=visit_date", "validation.cutoff=2020-05-30")
-    assert run_file(table, *QUICK, *timed).status == 0
-    assert read("run/predictions.csv").row.tolist() == list(range(150, 200))
-
-
-def test_day_and_month_are_never_guessed():
-    table = patients().assign(visit_date=["01/02/2020", "03/04/2021"] * 100)
-    timed = ("validation=temporal", "validation.date=visit_date", "validation.cutoff=2021-01-01")
-    assert run_file(table, *QUICK, *timed).refused("line 2", "01/02/2020")

@@ -1,8 +1,5 @@
 """The way from a dataset's config to a checked cohort."""
 
-from collections import Counter
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
@@ -13,9 +10,8 @@ from cadrisk.cohort.leaks import find_leaks
 from cadrisk.cohort.outcome import Outcome, matches, read_outcome
 from cadrisk.cohort.patients import link_rows
 from cadrisk.columns.column import Column
-from cadrisk.columns.describe import as_numbers, describe, trouble_findings
-from cadrisk.columns.roles import REASONS, identifies_patients, role
-from cadrisk.config.column import ColumnConfig
+from cadrisk.columns.roles import identifies_patients
+from cadrisk.columns.sort import site_names, sort_columns, told_apart
 from cadrisk.config.dataset import DatasetConfig
 from cadrisk.errors import UserError, counted, listing
 from cadrisk.findings import Finding, Stop, override
@@ -23,8 +19,10 @@ from cadrisk.reading.dataset import open_dataset
 from cadrisk.reading.table import Table
 
 
-def load_cohort(dataset: DatasetConfig, frame: pd.DataFrame | None = None) -> Cohort:
-    return unless_stopped(interpret(open_dataset(dataset, frame), dataset))
+def load_cohort(
+    dataset: DatasetConfig, frame: pd.DataFrame | None = None, *, date_column: str | None = None
+) -> Cohort:
+    return unless_stopped(interpret(open_dataset(dataset, frame), dataset, date_column=date_column))
 
 
 def unless_stopped(cohort: Cohort) -> Cohort:
@@ -33,7 +31,13 @@ def unless_stopped(cohort: Cohort) -> Cohort:
     return cohort
 
 
-def interpret(table: Table, dataset: DatasetConfig, fixed: tuple[Column, ...] | None = None) -> Cohort:
+def interpret(
+    table: Table,
+    dataset: DatasetConfig,
+    fixed: tuple[Column, ...] | None = None,
+    *,
+    date_column: str | None = None,
+) -> Cohort:
     """Make a cohort of a table. A saved model brings its own, `fixed`, predictors."""
     findings = list(table.findings)
     flow, rows = [("Rows in the file", len(table))], np.arange(len(table))
@@ -51,10 +55,13 @@ def interpret(table: Table, dataset: DatasetConfig, fixed: tuple[Column, ...] | 
         )
         table, rows, y = table.take(y >= 0), rows[y >= 0], y[y >= 0]
 
-    described, roles = _sort_columns(table, dataset, outcome, fixed, findings)
+    spent = {outcome.column, *(dataset.count.columns if dataset.count else ())}
+    if date_column:
+        spent.add(table.require(date_column, "validation.date"))
+    described, roles = sort_columns(table, dataset, spent, fixed, findings)
     if not described:
         raise UserError(f"{table.source} has no column that can be a predictor.")
-    columns, X = _told_apart(list(described)), np.column_stack(list(described.values()))
+    columns, X = told_apart(list(described)), np.column_stack(list(described.values()))
     identifiers = [
         name for name, found in roles.items() if found == "identifier" and identifies_patients(name)
     ]
@@ -67,67 +74,9 @@ def interpret(table: Table, dataset: DatasetConfig, fixed: tuple[Column, ...] | 
         findings += recognised
     if fixed is None:
         findings += _leak_findings(columns, X, y, patient, dataset, table)
-    site = next((_site_names(table, name, dataset) for name in roles if roles[name] == "centre"), None)
+    site = next((site_names(table, name, dataset) for name in roles if roles[name] == "centre"), None)
     title = dataset.title or table.source
     return Cohort(title, columns, outcome, X, y, rows, patient, site, table, tuple(flow), tuple(findings))
-
-
-def _sort_columns(
-    table: Table,
-    dataset: DatasetConfig,
-    outcome: Outcome,
-    fixed: tuple[Column, ...] | None,
-    findings: list[Finding],
-) -> tuple[dict[Column, Array], dict[str, str]]:
-    """The predictors with their values, and the role of each other column."""
-    declared = {table.require(name, "dataset.columns"): own for name, own in dataset.columns.items()}
-    dropped = {table.require(name, "dataset.drop") for name in dataset.drop}
-    confirmed = {table.require(name, "dataset.confirm") for name in dataset.confirm}
-    named = [("site", dataset.site, "centre"), ("patient_id", dataset.patient_id, "identifier")]
-    roles = {table.require(name, f"dataset.{key}"): found for key, name, found in named if name}
-    given = {table.require(column.name, "a predictor of the model"): column for column in fixed or ()}
-    spent = {outcome.column, *(dataset.count.columns if dataset.count else ())}
-
-    predictors = {}
-    for name, column in given.items():
-        predictors[column], trouble = column.encode(table, name)
-        findings += trouble_findings(table, name, trouble)
-    for name in [name for name in table.cells if name not in spent and name not in given]:
-        own = declared.get(name, ColumnConfig())
-        unused = name in dropped or fixed is not None
-        try:
-            numbers = None if own.kind == "category" else as_numbers(table, name)
-        except Stop:
-            if not unused:
-                raise
-            numbers = None
-        found = roles.get(name) or role(table, name, numbers)
-        vouched = name in confirmed or (own.kind is not None and found != "constant")
-        if found and (name in roles or unused or not vouched):
-            roles[name] = found
-            message = f"'{name}' {REASONS[found]}, so it is not a predictor."
-            findings.append(
-                Finding(found, "warning" if found in ("free_text", "follow_up") else "info", name, message)
-            )
-        elif unused:
-            findings.append(Finding("dropped", "info", name, f"'{name}' is not used as a predictor."))
-        else:
-            column, values, notes = describe(table, name, own, numbers)
-            predictors[column] = values
-            findings += notes
-    return predictors, roles
-
-
-def _told_apart(columns: list[Column]) -> tuple[Column, ...]:
-    """Figures know a predictor by its label, so two that share one go by their names."""
-    times = Counter(column.label for column in columns)
-    return tuple(c if times[c.label] == 1 else replace(c, label=c.name, unit="") for c in columns)
-
-
-def _site_names(table: Table, name: str, dataset: DatasetConfig) -> Array:
-    own = dataset.columns.get(name, ColumnConfig()).model_copy(update={"kind": "category"})
-    column, values, _ = describe(table, name, own, None)
-    return np.array([*column.level_names, "Not recorded"], object)[np.nan_to_num(values, nan=-1).astype(int)]
 
 
 def _outcome_finding(outcome: Outcome) -> Finding:

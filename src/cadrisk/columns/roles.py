@@ -5,6 +5,7 @@ from collections import Counter
 
 import numpy as np
 
+from cadrisk.reading.dates import holds_dates
 from cadrisk.reading.numbers import Numbers
 from cadrisk.reading.table import Table
 from cadrisk.reading.text import YES_NO, level_keys, words
@@ -24,10 +25,6 @@ _OTHERS_ID = re.compile(
 )
 _ROW_NUMBER = re.compile(r"unnamed \d+|index|row( ?(no|number|names?))?")
 _DATE_NAME = re.compile(r"(.* )?(date|datum|dob|birthdate|timestamp|datetime)( .*)?")
-_DATE = re.compile(
-    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?([-/.]\d\d?[-/.]|[-/. ]+[a-z]{3,9}[-/., ]+)\d{2,4}"
-    r"|[a-z]{3,9}\.? \d\d?,? \d{4}|(19|20)\d\d-(0\d|1[0-2])|\d\d?:\d\d(:\d\d)?)([ t].*)?"
-)
 _FOLLOW_UP = re.compile(
     r"(.* )?(follow ?up|fu ?time|length of stay|los|survival (time|days|months|years)"
     r"|(time|days|months|years) to (event|death|mace))( .*)?|time"
@@ -87,7 +84,7 @@ def role(table: Table, name: str, numbers: Numbers | None) -> str | None:
         if np.ptp(values) < 1.5 * rows or (name == next(iter(table.cells)) and (np.diff(values) > 0).all()):
             return "row_number"
         return "identifier" if values.min() >= 1e6 else None
-    if sum(n for key, n in counts.items() if _DATE.fullmatch(str(key))) >= 0.8 * filled:
+    if holds_dates(table, name):
         return "date"
     if levels > MAX_LEVELS or levels > max(10, filled / 2) or levels > max(30, filled / 10):
         coded = all(_CODE.fullmatch(str(key)) and "/" not in str(key) for key in counts)

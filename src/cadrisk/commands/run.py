@@ -59,7 +59,7 @@ def run_job(
     config, start = job.config, time.perf_counter()
     check_models(config)
     try:
-        cohort = load_cohort(config.dataset, frame)
+        cohort = load_cohort(config.dataset, frame, date_column=config.validation.date)
         scheme = make_scheme(config.validation, cohort, config.seed)
         check_fit(config, cohort, scheme)
     except Stop as stopped:

@@ -11,6 +11,19 @@ from cadrisk.reading.table import Table
 from cadrisk.reading.text import MISSING, fold, spelling
 
 _DAY_AND_MONTH = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.]\d{2,4}( .*)?")
+_DATE = re.compile(
+    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?([-/.]\d\d?[-/.]|[-/. ]+[a-z]{3,9}[-/., ]+)\d{2,4}"
+    r"|[a-z]{3,9}\.? \d\d?,? \d{4}|(19|20)\d\d-(0\d|1[0-2])|\d\d?:\d\d(:\d\d)?)([ t].*)?"
+)
+
+
+def holds_dates(table: Table, name: str) -> bool:
+    """Whether a column of text is made of dates or times."""
+    positions, cells = table.distinct(name)
+    texts = [fold(cell) for cell in cells]
+    filled = np.array([text not in MISSING for text in texts])[positions]
+    dated = np.array([bool(_DATE.fullmatch(text)) for text in texts])[positions]
+    return bool(dated.sum() >= 0.8 * filled.sum())
 
 
 def read_dates(table: Table, name: str) -> Array:
