@@ -170,7 +170,8 @@ def _labelled(path: Path) -> Table:
     frame, meta = read(path)
     for name, labels in meta.variable_value_labels.items():
         if frame[name].dropna().isin([*labels, ""]).all():
-            frame[name] = frame[name].map(labels)
+            levels = list(dict.fromkeys(labels[code] for code in sorted(labels, key=str)))
+            frame[name] = pd.Categorical(frame[name].map(labels), levels, ordered=True)
     titles = {name: label for name, label in meta.column_names_to_labels.items() if label}
     return _noting(replace(from_frame(frame, path.name), labels=titles), "Stata" if stata else "SPSS")
 

@@ -22,6 +22,8 @@ class Table:
     labels: dict[str, str] = field(default_factory=dict)
     findings: tuple[Finding, ...] = ()
     decimal: str | None = None
+    # The levels of the columns that the file itself declares as categories, in the order that it gives them.
+    level_order: dict[str, tuple[str, ...]] = field(default_factory=dict)
     _distinct: dict[str, tuple[Array, list[Any]]] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
@@ -76,7 +78,12 @@ def column_names(header: list[Any], source: str) -> list[str]:
 def from_frame(frame: pd.DataFrame, source: str = "The DataFrame") -> Table:
     names = column_names(list(frame.columns), source)
     cells = {name: _cells(frame.iloc[:, position]) for position, name in enumerate(names)}
-    return Table(source, cells, np.arange(1, len(frame) + 1))
+    level_order = {
+        name: tuple(map(spelling, dtype.categories))
+        for name, dtype in zip(names, frame.dtypes, strict=True)
+        if isinstance(dtype, pd.CategoricalDtype) and dtype.ordered
+    }
+    return Table(source, cells, np.arange(1, len(frame) + 1), level_order=level_order)
 
 
 def _cells(column: pd.Series) -> Array:
