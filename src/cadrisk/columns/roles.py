@@ -25,10 +25,6 @@ _OTHERS_ID = re.compile(
 )
 _ROW_NUMBER = re.compile(r"unnamed \d+|index|row( ?(no|number|names?))?")
 _DATE_NAME = re.compile(r"(.* )?(date|datum|dob|birthdate|timestamp|datetime)( .*)?")
-_FOLLOW_UP = re.compile(
-    r"(.* )?(follow ?up|fu ?time|length of stay|los|survival (time|days|months|years)"
-    r"|(time|days|months|years) to (event|death|mace))( .*)?|time"
-)
 _CODE = re.compile(r"\S*\d\S*")
 
 REASONS = {
@@ -36,7 +32,6 @@ REASONS = {
     "row_number": "numbers the rows",
     "identifier": "is an identifier",
     "date": "holds dates or times",
-    "follow_up": "is named like follow-up time or length of stay, which are known only afterwards",
     "free_text": "holds free text, or too many levels to learn from",
     "constant": "has the same value, or none, in every row",
 }
@@ -73,8 +68,6 @@ def role(table: Table, name: str, numbers: Numbers | None) -> str | None:
         return "row_number"
     if _DATE_NAME.fullmatch(title) and levels > 10:
         return "date"
-    if _FOLLOW_UP.fullmatch(title) and numbers is not None and levels > 5:
-        return "follow_up"
     if _IDENTIFIER.fullmatch(title) and whole and (many or _PATIENT_ID.fullmatch(title)):
         return "identifier"
 

@@ -21,6 +21,8 @@ def sort_columns(
     spent: set[str],
     fixed: tuple[Column, ...] | None,
     findings: list[Finding],
+    *,
+    patient: Array | None = None,
 ) -> tuple[dict[Column, Array], dict[str, str]]:
     """The predictors with their values, and the role of each other column that is not `spent` already."""
     declared = {table.require(name, "dataset.columns"): own for name, own in dataset.columns.items()}
@@ -48,9 +50,7 @@ def sort_columns(
         if found and (name in roles or unused or not vouched):
             roles[name] = found
             message = f"'{name}' {REASONS[found]}, so it is not a predictor."
-            findings.append(
-                Finding(found, "warning" if found in ("free_text", "follow_up") else "info", name, message)
-            )
+            findings.append(Finding(found, "warning" if found == "free_text" else "info", name, message))
         elif unused:
             findings.append(Finding("dropped", "info", name, f"'{name}' is not used as a predictor."))
         else:
@@ -66,7 +66,7 @@ def told_apart(columns: list[Column]) -> tuple[Column, ...]:
     return tuple(c if times[c.label] == 1 else replace(c, label=c.name, unit="") for c in columns)
 
 
-def site_names(table: Table, name: str, dataset: DatasetConfig) -> Array:
+def site_names(table: Table, name: str, dataset: DatasetConfig, *, patient: Array | None = None) -> Array:
     own = dataset.columns.get(name, ColumnConfig()).model_copy(update={"kind": "category"})
     column, values, _ = describe(table, name, own, None)
     return np.array([*column.level_names, "Not recorded"], object)[np.nan_to_num(values, nan=-1).astype(int)]
