@@ -7,7 +7,7 @@ from cadrisk.arrays import Array
 from cadrisk.cohort.cohort import Cohort
 from cadrisk.cohort.known import check_against_uci
 from cadrisk.cohort.leaks import find_leaks
-from cadrisk.cohort.outcome import Outcome, matches, read_outcome
+from cadrisk.cohort.outcome import matches, read_outcome
 from cadrisk.cohort.patients import link_rows
 from cadrisk.columns.column import Column
 from cadrisk.columns.roles import identifies_patients
@@ -45,8 +45,10 @@ def interpret(
         inside = matches(table, table.require(name, "dataset.where"), levels)
         flow.append((f"Left out: {name} is not {' or '.join(levels)}", int((~inside).sum())))
         table, rows = table.take(inside), rows[inside]
-    outcome, y = read_outcome(table, dataset)
-    findings.append(_outcome_finding(outcome))
+    outcome, y, as_read = read_outcome(table, dataset)
+    if as_read.severity == "error":
+        raise Stop([as_read])
+    findings.append(as_read)
     if unknown := int((y < 0).sum()):
         flow.append(("Left out: no outcome", unknown))
         message = f"Left out {counted(unknown, 'row')} without an outcome, the first on line "
@@ -67,7 +69,7 @@ def interpret(
     ]
     if dataset.patient_id:
         identifiers = [table.require(dataset.patient_id, "dataset.patient_id")]
-    patient, linked = link_rows(table, identifiers, X, twins=not dataset.plain_folds)
+    patient, linked = link_rows(table, identifiers, X, plain_folds=dataset.plain_folds)
     findings += linked
     if not (dataset.shipped or dataset.download):
         X, recognised = check_against_uci(columns, X, outcome, y, dataset)
@@ -77,15 +79,6 @@ def interpret(
     site = next((site_names(table, name, dataset) for name in roles if roles[name] == "centre"), None)
     title = dataset.title or table.source
     return Cohort(title, columns, outcome, X, y, rows, patient, site, table, tuple(flow), tuple(findings))
-
-
-def _outcome_finding(outcome: Outcome) -> Finding:
-    if outcome.graded:
-        message = f"The outcome has ordered grades, from the healthiest: {listing(outcome.names)}."
-    else:
-        well, sick = map(listing, outcome.classes)
-        message = f"In '{outcome.column}', {sick} counts as disease and {well} as none."
-    return Finding("outcome_read", "info", outcome.column, message)
 
 
 def _leak_findings(

@@ -1,31 +1,66 @@
 """The outcome: which values mean disease, or which grade. Asked for when it is not plain."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 
 from cadrisk.arrays import Array
-from cadrisk.config.dataset import DatasetConfig
-from cadrisk.errors import UserError, listing, suggestion
-from cadrisk.findings import column_override, stop
+from cadrisk.config.dataset import Count, DatasetConfig
+from cadrisk.errors import UserError, counted, listing, suggestion
+from cadrisk.findings import Finding, column_override, override, stop
 from cadrisk.reading.table import Table
-from cadrisk.reading.text import level_keys, natural, spelling
+from cadrisk.reading.text import level_keys, natural, spelling, words
 
-_HEALTHY = re.compile(r"normal|healthy|control|none|absence|absent|negative|(no|non|not|without)[-_ ].+")
+# A value in fewer rows may be a slip or a note about a patient. No file names it unless the user did.
+RARE_BELOW = 5
+# An outcome with more common values than this is a measurement, and no guess at its classes is of use.
+_MOST_VALUES = 10
+
 _UNKNOWN = {"unknown", "pending", "not done", "not known", "not recorded", "not available", "no data", "unk"}
+_HEALTHY = {"no", "normal", "healthy", "control", "none", "absence", "absent", "negative"}
+_NEGATED = re.compile(r"(?:no|non|not|without)[-_ ](.+)")
+_DISEASE = re.compile(r"\b(cad|chd|disease|event|stenosis)")
+_WELL_BEING = re.compile(r"\b(surviv|alive|healthy|normal|censor)")
+
+Classes = tuple[tuple[str, ...], ...]
 
 
 @dataclass(frozen=True)
 class Outcome:
     column: str
     label: str
-    classes: tuple[tuple[str, ...], ...]  # the values in each class, healthiest first
+    classes: Classes  # the values in each class, healthiest first
     names: tuple[str, ...]  # of the classes, as the reader sees them
 
     @property
     def graded(self) -> bool:
         return len(self.classes) > 2
+
+
+@dataclass(frozen=True)
+class _Values:
+    """The outcome's column, before its values are put in classes."""
+
+    name: str
+    by_row: Array  # each row's value, or None
+    rows: Counter[str]  # how many have each value, in the values' natural order
+    spelled: dict[str, str]  # each value as the file has it
+
+    @property
+    def common(self) -> list[str]:
+        return [value for value, rows in self.rows.items() if rows >= RARE_BELOW]
+
+    def keys(self, given: tuple[str, ...]) -> tuple[str, ...]:
+        """Values that someone named, in the form that this column's have."""
+        return tuple(map(str, level_keys(given, like=self.spelled.values())))
+
+    def grades(self, classes: Classes) -> Array:
+        y = np.full(len(self.by_row), -1)
+        for grade, members in enumerate(classes):
+            y[np.isin(self.by_row, members)] = grade
+        return y
 
 
 def matches(table: Table, name: str, levels: tuple[str, ...]) -> Array:
@@ -35,76 +70,180 @@ def matches(table: Table, name: str, levels: tuple[str, ...]) -> Array:
     return np.array([key in wanted for key in level_keys(cells)], bool)[positions]
 
 
-def read_outcome(table: Table, dataset: DatasetConfig) -> tuple[Outcome, Array]:
-    """The outcome and each row's class, which is -1 where the outcome is missing."""
-    if count := dataset.count:
-        names = [table.require(name, "dataset.count") for name in count.columns]
-        y = np.sum([matches(table, name, (count.level,)) for name in names], axis=0)
-        y[np.any([matches(table, name, ("",)) for name in names], axis=0)] = -1
-        counts = tuple(map(str, range(len(names) + 1)))
-        return Outcome("", dataset.label or "Count", tuple(zip(counts)), counts), y
+def outcome_columns(table: Table, dataset: DatasetConfig) -> list[str]:
+    if dataset.count:
+        return [table.require(name, "dataset.count") for name in dataset.count.columns]
+    return [table.require(str(dataset.target), "dataset.target")]
 
+
+def read_outcome(table: Table, dataset: DatasetConfig) -> tuple[Outcome, Array, Finding]:
+    """The outcome, each row's class (-1 where it is missing), and how it was read.
+
+    If that finding is a question, the classes are a guess that serves only to ask the other questions.
+    """
+    if dataset.count:
+        outcome, y = _counted_outcome(table, dataset, dataset.count)
+        return outcome, y, _as_read(outcome)
+
+    values = _read_values(table, dataset)
+    if len(values.rows) < 2:
+        message = f"The outcome '{values.name}' needs two values, but has {len(values.rows)}."
+        raise stop("too_few_events", values.name, message)
+    if classes := _classes(values, dataset):
+        outcome = _named(values, classes, dataset.label, table.labels.get(values.name, values.name))
+        return outcome, values.grades(classes), _as_read(outcome)
+
+    guess = Outcome(values.name, values.name, ((), ()), ("", ""))
+    return guess, _guessed_grades(values), _question(table, values)
+
+
+def as_in_training(dataset: DatasetConfig, table: Table, outcome: Outcome) -> DatasetConfig:
+    """Settings that read another file's outcome as a model's was read, if it has the same values.
+
+    Args:
+        dataset: the settings for the other file. What they say about the outcome stands.
+        table: the other file.
+        outcome: the model's outcome.
+    """
+    if dataset.positive or dataset.grades or dataset.count:
+        return dataset
+    table.require(str(dataset.target), "the outcome; name another with --target")
+    values = _read_values(table, dataset)
+    grades = tuple(
+        tuple(dict.fromkeys(key for key in values.keys(members) if key in values.rows))
+        for members in outcome.classes
+    )
+    if _covers(grades, values):
+        return dataset.model_copy(update={"grades": grades})
+    return dataset
+
+
+def spelled_classes(table: Table, dataset: DatasetConfig, outcome: Outcome) -> list[list[str]]:
+    """Each class's values as the file has them: 1 where `Outcome.classes` says yes."""
+    spelled = _read_values(table, dataset).spelled
+    return [[spelled[value] for value in members] for members in outcome.classes]
+
+
+def _counted_outcome(table: Table, dataset: DatasetConfig, count: Count) -> tuple[Outcome, Array]:
+    names = outcome_columns(table, dataset)
+    y = np.sum([matches(table, name, (count.level,)) for name in names], axis=0)
+    y[np.any([matches(table, name, ("",)) for name in names], axis=0)] = -1
+    counts = tuple(map(str, range(len(names) + 1)))
+    return Outcome("", dataset.label or "Count", tuple(zip(counts)), counts), y
+
+
+def _read_values(table: Table, dataset: DatasetConfig) -> _Values:
     name = table.require(str(dataset.target), "dataset.target")
     positions, cells = table.distinct(name)
-    declared = dataset.columns.get(str(dataset.target))
-    absent = _UNKNOWN | set(level_keys(declared.missing or () if declared else ()))
+    absent: set[str | None] = set(_UNKNOWN)
+    for declared_name, declared in dataset.columns.items():
+        if table.find(declared_name) == name:
+            absent.update(level_keys(declared.missing or (), like=cells))
     cells = ["" if key in absent else cell for cell, key in zip(cells, level_keys(cells), strict=True)]
+
     keys = level_keys(cells)
+    spelled: dict[str, str] = {}
+    for key, cell in zip(keys, cells, strict=True):
+        if key is not None:
+            spelled.setdefault(key, spelling(cell))
     by_row = np.array(keys, object)[positions]
-    levels = sorted({key for key in keys if key is not None}, key=natural)
-    if len(levels) < 2:
-        raise stop("too_few_events", name, f"The outcome '{name}' needs two values, but has {len(levels)}.")
+    rows = Counter(by_row.tolist())
+    return _Values(name, by_row, Counter({key: rows[key] for key in sorted(spelled, key=natural)}), spelled)
 
-    def known(values: tuple[str, ...], key: str) -> tuple[str, ...]:
-        found = tuple(str(level) for level in level_keys(values, like=cells))
-        for value, level in zip(values, found, strict=True):
-            if level not in levels:
-                raise UserError(
-                    f"dataset.{key}: '{name}' has no value '{value}'. {suggestion(value, levels)}"
-                )
-        return found
 
+def _classes(values: _Values, dataset: DatasetConfig) -> Classes | None:
+    """None unless every value has its class, from the user or plainly."""
     if dataset.grades:
-        classes = tuple(known(values, "grades") for values in dataset.grades)
+        classes = tuple(_named_values(values, members, "grades") for members in dataset.grades)
+        return classes if _covers(classes, values) else None
+
+    named = _named_values(values, dataset.positive, "positive")
+    positive = named or _plainly_positive(values)
+    classes = (tuple(value for value in values.rows if value not in positive), positive)
+    # A slip must not count as a healthy patient.
+    slips = set(values.rows) - {*values.common, *named}
+    is_yes_no = set(values.rows) == {"yes", "no"}
+    return classes if _covers(classes, values) and (is_yes_no or not slips) else None
+
+
+def _covers(classes: Classes, values: _Values) -> bool:
+    listed = [value for members in classes for value in members]
+    return all(classes) and sorted(listed) == sorted(values.rows)
+
+
+def _named_values(values: _Values, given: tuple[str, ...], setting: str) -> tuple[str, ...]:
+    keys = values.keys(given)
+    if unknown := [text for text, key in zip(given, keys, strict=True) if key not in values.rows]:
+        advice = suggestion(unknown[0], values.spelled.values())
+        raise UserError(f"dataset.{setting}: '{values.name}' has no value '{unknown[0]}'. {advice}")
+    return keys
+
+
+def _plainly_positive(values: _Values) -> tuple[str, ...]:
+    """The one of two values that means disease, if the other plainly means health."""
+    sick = tuple(value for value in values.rows if not _means_health(value, words(values.name)))
+    return sick if len(values.rows) == 2 and len(sick) == 1 else ()
+
+
+def _means_health(value: str, column: str) -> bool:
+    """A denial means health only if it denies something bad: `no CAD` does, and `non-survivor` does not."""
+    if value == "no":
+        return not _WELL_BEING.search(column)
+    if negated := _NEGATED.fullmatch(value):
+        denied = words(negated[1])
+        is_bad = denied == column or bool(_DISEASE.search(denied))
+        return is_bad and not _WELL_BEING.search(denied)
+    return value in _HEALTHY
+
+
+def _guessed_grades(values: _Values) -> Array:
+    """The commonest value against the others. Nobody is ill if there are too many values to guess."""
+    recorded = np.not_equal(values.by_row, np.array(None))
+    if not 2 <= len(values.common) <= _MOST_VALUES:
+        return np.where(recorded, 0, -1)
+    commonest = values.rows.most_common(1)[0][0]
+    return np.where(recorded, values.by_row != commonest, -1)
+
+
+def _named(values: _Values, classes: Classes, label: str | None, heading: str) -> Outcome:
+    names = tuple("/".join(values.spelled[value] for value in members) for members in classes)
+    if len(classes) > 2:
+        return Outcome(values.name, label or heading, classes, names)
+    if label or classes[1] == ("yes",):
+        label = label or heading
+        return Outcome(values.name, label, classes, (f"No {label}", label))
+    return Outcome(values.name, f"{heading} = {names[1]}", classes, names)
+
+
+def _as_read(outcome: Outcome) -> Finding:
+    if outcome.graded:
+        message = f"The outcome has ordered grades, from the healthiest: {listing(outcome.names)}."
     else:
-        positive = known(dataset.positive, "positive") or _plainly_positive(levels)
-        classes = (tuple(level for level in levels if level not in positive), positive)
-    listed = [level for values in classes for level in values]
-    if not all(classes) or sorted(listed) != sorted(levels):
-        raise _unclear(table, name, levels, by_row)
-    grade = {level: at for at, values in enumerate(classes) for level in values}
-    y = np.array([grade.get(str(key), -1) for key in keys])[positions]
-    if not dataset.grades and len(classes[0]) > 1 and min((by_row == v).sum() for v in classes[0]) <= 2:
-        raise _unclear(table, name, levels, by_row)  # a typing error must not count as a healthy patient
-    spelled = {key: spelling(cell) for key, cell in zip(keys[::-1], cells[::-1], strict=True)}
-    label, shown = (
-        dataset.label or table.labels.get(name, name),
-        ["/".join(map(spelled.__getitem__, c)) for c in classes],
-    )
-    if len(classes) == 2 and (dataset.label or classes[1] == ("yes",)):
-        shown = [f"No {label}", label]
-    elif len(classes) == 2:
-        label = f"{label} = {shown[1]}"
-    return Outcome(name, label, classes, tuple(shown)), y
+        well, sick = map(listing, outcome.classes)
+        message = f"In '{outcome.column}', {sick} counts as disease and {well} as none."
+    return Finding("outcome_read", "info", outcome.column, message)
 
 
-def _plainly_positive(levels: list[str]) -> tuple[str, ...]:
-    healthy = [level for level in levels if level == "no" or _HEALTHY.fullmatch(level)]
-    return tuple(set(levels) - set(healthy)) if len(levels) == 2 and len(healthy) == 1 else ()
-
-
-def _unclear(table: Table, name: str, levels: list[str], keys: Array) -> UserError:
-    message = f"The outcome '{name}' has the values {listing(levels)}. "
-    cells: tuple[str, ...] = ()
-    if len(levels) == 2:
-        message += "Say which one means disease with dataset.positive=VALUE."
-    else:
-        rarest = min(levels[:50], key=lambda level: (keys == level).sum())
-        message += (
-            "Name all that mean disease with dataset.positive=[1,2], or put each in "
-            "a class, healthiest first, with dataset.grades=[0,1,[2,3]]. If one is a slip, correct it or set "
-            f"{column_override(name, 'missing=[VALUE]')}. The rarest "
-            f"is at {table.place(name, keys == rarest)}."
+def _question(table: Table, values: _Values) -> Finding:
+    name = values.name
+    common = [values.spelled[value] for value in values.common]
+    rare = ~np.isin(values.by_row, [*values.common, None])
+    sentences = []
+    if common:
+        sizes = [f"'{values.spelled[value]}' in {values.rows[value]:,} rows" for value in values.common]
+        more = ", and more" if len(sizes) > _MOST_VALUES else ""
+        sentences.append(f"The outcome '{name}' is {', '.join(sizes[:_MOST_VALUES])}{more}.")
+    if rare.any():
+        sentences.append(
+            f"It has {counted(len(values.rows) - len(common), 'rare value')}, the first at "
+            f"{table.place(name, rare)}. If one is a slip, correct it or set "
+            f"{column_override(name, 'missing=[VALUE]')}."
         )
-        cells = table.quote(name, keys == rarest)
-    return stop("outcome_unclear", name, message, cells)
+    if len(common) == 2:
+        answers = [override("dataset.positive", [value]) for value in common]
+        sentences.append(f"Say which one means disease: {' or '.join(answers)}.")
+    else:
+        sentences.append("Name all that mean disease, as in dataset.positive=[1,2].")
+    if len(values.rows) > 2:
+        sentences.append("Or put each in a class, healthiest first, as in dataset.grades=[0,1,[2,3]].")
+    return Finding("outcome_unclear", "error", name, " ".join(sentences), table.quote(name, rare))

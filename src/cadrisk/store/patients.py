@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from cadrisk.arrays import Array
+from cadrisk.cohort.chance import BY_CHANCE, beyond_chance, chance_of_match
 from cadrisk.cohort.cohort import Cohort
-from cadrisk.cohort.patients import distinctive
+from cadrisk.store.runs import Run
 
 
 def fingerprints(X: Array, salt: str) -> Array:
@@ -22,7 +23,28 @@ def fingerprints(X: Array, salt: str) -> Array:
 
 
 def patients_table(cohort: Cohort) -> tuple[pd.DataFrame, str]:
-    """The table and its salt. A row that another person could share by chance gets no fingerprint."""
+    """The content of a run's patients.csv, and its salt."""
     salt = secrets.token_hex(16)
-    hashes = np.where(distinctive(cohort.X), fingerprints(cohort.X, salt), "").astype(object)
-    return pd.DataFrame({"row": cohort.rows, "patient": cohort.patient, "fingerprint": hashes}), salt
+    columns = {"row": cohort.rows, "patient": cohort.patient, "fingerprint": fingerprints(cohort.X, salt)}
+    return pd.DataFrame(columns), salt
+
+
+def in_training(cohort: Cohort, run: Run) -> Array | None:
+    """Which rows belong to patients that a run trained on, or None if the predictors are too few to tell.
+
+    Args:
+        cohort: other patients, read with the predictors of the run's models.
+        run: a finished run.
+    """
+    known = set(run.read("patients.csv")["fingerprint"].dropna())  # format 1 left common rows blank
+
+    def is_known(X: Array) -> Array:
+        return np.array([row in known for row in fingerprints(X, run.manifest["data"]["salt"])], bool)
+
+    matched = is_known(cohort.X)
+    recognised = beyond_chance(cohort.X, matched, is_known, len(known))
+    if not recognised.any():
+        too_common = np.median(chance_of_match(cohort.X, len(known))) > BY_CHANCE
+        if not known or (matched.any() and too_common):
+            return None
+    return np.isin(cohort.patient, cohort.patient[recognised])
