@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cadrisk.errors import UserError
-from cadrisk.reading import files
+from cadrisk.reading import limits
 from cadrisk.reading.files import read_table
 from cadrisk.reading.numbers import read_numbers
 from cadrisk.reading.table import from_frame
@@ -227,15 +227,15 @@ def test_two_sheets_of_patients_are_asked_about():
 
 
 def test_the_limits(monkeypatch):
-    Path("long.csv").write_text("x,cad\n" + "1,0\n" * (files.MAX_ROWS + 1))
-    Path("wide.csv").write_text(",".join(f"x{at}" for at in range(files.MAX_COLUMNS)) + ",cad\n")
+    Path("long.csv").write_text("x,cad\n" + "1,0\n" * (limits.MAX_ROWS + 1))
+    Path("wide.csv").write_text(",".join(f"x{at}" for at in range(limits.MAX_COLUMNS)) + ",cad\n")
     assert run_file("long.csv").refused("1,000,000 rows")
     assert run_file("wide.csv").refused("5,000 columns")
     book = openpyxl.Workbook()
     book.active["A1"], book.active["GJH900000"] = "cad", "a stray note"
     book.save("stray.xlsx")
     assert run_file("stray.xlsx").refused("100,000,000 cells")
-    monkeypatch.setattr(files, "MAX_BYTES", 100_000)
+    monkeypatch.setattr(limits, "MAX_BYTES", 100_000)
     with zipfile.ZipFile("packed.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/sharedStrings.xml", " " * 200_000)
     assert run_file("packed.xlsx").refused("unpacked")
