@@ -1,7 +1,9 @@
 """Claiming a folder for one run, and marking it finished."""
 
 import json
+import os
 import platform
+import re
 import shutil
 import subprocess
 from collections.abc import Iterator, Sequence
@@ -12,17 +14,25 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 import cadrisk
 from cadrisk.config.locations import CONF
 from cadrisk.errors import UserError
 from cadrisk.findings import Finding, findings_table
 from cadrisk.store import FORMAT
-from cadrisk.store.tables import replacing, write_csv
+from cadrisk.store.drafts import RECORD, Record, drafting, locked, move_in
+from cadrisk.store.files import checksum
+from cadrisk.store.tables import write_csv
 
-_FILES = ("manifest.json", "report.html", "metrics.csv", "predictions.csv", "findings.csv", "patients.csv")
-_FOLDERS = ("figures", "tables", "models")
+# Checked before the work starts. The names of tables, figures and models are known only at its end.
+_MAIN_FILES = (
+    "manifest.json",
+    "report.html",
+    "metrics.csv",
+    "predictions.csv",
+    "findings.csv",
+    "patients.csv",
+)
+_LONGEST_NAME = 60  # leaves room within the 260 characters of a path on Windows
 _PACKAGES = (
     *("numpy", "pandas", "scipy", "scikit-learn", "imbalanced-learn", "catboost", "xgboost", "xgboost-cpu"),
     *("lightgbm", "shap", "skops", "optuna", "torch", "matplotlib", "hydra-core"),
@@ -30,58 +40,72 @@ _PACKAGES = (
 
 
 def new_folder(name: str) -> Path:
-    now, name = datetime.now(), "".join(c if c.isalnum() or c == "-" else "_" for c in name)[:60]
-    for attempt in count(1):
-        folder = Path(
-            "outputs", f"{now:%Y-%m-%d}", f"{now:%H-%M-%S}_{name}{f'_{attempt}' if attempt > 1 else ''}"
-        )
+    """Make a folder under `outputs` that is named after the time and `name`."""
+    now = datetime.now()
+    day = Path("outputs", f"{now:%Y-%m-%d}")
+    try:
+        day.mkdir(parents=True, exist_ok=True)
+    except (FileExistsError, NotADirectoryError):
+        raise UserError(f"Cannot make the folder {day}, because a file is in its way. Move it.") from None
+    plain_name = re.sub(r"[^\w-]", "_", name)[:_LONGEST_NAME]
+    for folder in _numbered(day / f"{now:%H-%M-%S}_{plain_name}"):
         with suppress(FileExistsError):
-            folder.parent.mkdir(parents=True, exist_ok=True)
             folder.mkdir()
-            return folder
-        if not folder.parent.is_dir():
             break
-    raise UserError("Cannot make a folder under 'outputs', because a file has its name. Move the file.")
+    return folder
+
+
+def _numbered(path: Path) -> Iterator[Path]:
+    yield path
+    for number in count(2):
+        yield path.with_stem(f"{path.stem}_{number}")
 
 
 @contextmanager
-def claim(folder: Path, identity: str, finishes: bool = True) -> Iterator[Path]:
-    """Hold a folder for one run, which may replace an unfinished run or one of the same `identity`."""
+def claim(folder: Path, identity: str) -> Iterator[Path]:
+    """Hold a folder for one run, and yield the draft to write into. Its files move in when the block ends.
+
+    Args:
+        folder: Where the results belong. Nothing that the user put or changed there is replaced.
+        identity: A finished run is replaced only by one of the same identity. Empty for no finished run.
+    """
     folder.mkdir(parents=True, exist_ok=True)
-    lock, unfinished = FileLock(folder / ".lock", blocking=False), folder / ".unfinished"
-    try:
-        lock.acquire()
-    except Timeout:
-        raise UserError(f"Another run is writing to {folder}. Choose another folder.") from None
-    try:
-        taken = [folder / name for name in (*_FILES, *_FOLDERS) if (folder / name).exists()]
-        if taken and not unfinished.exists() and _identity(folder) != identity:
-            raise UserError(f"{folder} already holds {taken[0].name} from other work. Choose another folder.")
-        unfinished.touch()
-        for path in taken:
-            shutil.rmtree(path) if path.is_dir() else path.unlink()
-        yield folder
-        if finishes:
-            unfinished.unlink()
-    finally:
-        lock.release()
-        with suppress(OSError):
-            (folder / ".lock").unlink()
+    with locked(folder):
+        move_in(folder)
+        record = Record.read(folder)
+        remaining = [name for name in record.checksums if (folder / name).exists()]
+        if remaining and record.identity not in ("", identity):
+            raise UserError(f"{folder} already holds the results of other work. Choose another folder.")
+        _keep_unrecorded_findings(folder)
+        record.check_room(folder, [*_MAIN_FILES, *remaining])
+        with drafting(folder, identity) as draft:
+            yield draft
+
+
+def _keep_unrecorded_findings(folder: Path) -> None:
+    """A stopped run of version 0.1.0 left a marker and its findings, which the user may have edited since."""
+    marker = folder / ".unfinished"
+    findings = folder / "findings.csv"
+    if not marker.is_file() or marker.stat().st_size or (folder / RECORD).exists():
+        return
+    if any((folder / name).exists() for name in _MAIN_FILES if name != findings.name):
+        return
+    if findings.is_file():
+        if not findings.read_bytes().startswith(b"code,severity,column,message\n"):
+            return
+        names = _numbered(folder / "earlier_findings.csv")
+        findings.rename(next(path for path in names if not os.path.lexists(path)))
+    marker.unlink()
 
 
 def leave_findings(folder: Path, findings: Sequence[Finding]) -> None:
-    """All that a run leaves when a check stops it."""
-    with suppress(UserError), claim(folder, "", finishes=False) as draft:
+    """All that a run leaves when a check stops it. The terminal has them too, so the folder may refuse."""
+    with suppress(UserError, OSError), claim(folder, "") as draft:
         write_csv(draft / "findings.csv", findings_table(findings))
 
 
-def _identity(folder: Path) -> str | None:
-    with suppress(OSError, ValueError, AttributeError):
-        return json.loads((folder / "manifest.json").read_text("utf-8")).get("identity")
-    return None
-
-
 def software() -> dict[str, str]:
+    """The versions of whatever is installed that results depend on."""
     versions = {"cadrisk": cadrisk.__version__, "python": platform.python_version()}
     for package in _PACKAGES:
         with suppress(PackageNotFoundError):
@@ -97,10 +121,22 @@ def _git_commit() -> str | None:
     return subprocess.run(command, cwd=CONF.parent, capture_output=True, text=True).stdout.strip() or None
 
 
+def _input_checksum(config: dict[str, Any]) -> str | None:
+    """By this `predict` knows the training cohort, wherever it has been moved."""
+    path = Path(config.get("dataset", {}).get("path") or "").expanduser()
+    return checksum(path) if path.is_file() else None
+
+
 def write_manifest(folder: Path, kind: str, identity: str, **content: Any) -> None:
-    """Written last and in one step, so a folder with a manifest is whole."""
-    finished = datetime.now().astimezone().isoformat(timespec="seconds")
-    manifest = {"format_version": FORMAT, "kind": kind, "identity": identity, "finished": finished, **content}
-    manifest |= {"versions": software(), "git_commit": _git_commit()}
-    with replacing(folder / "manifest.json") as draft:
-        draft.write_text(json.dumps(manifest, indent=1, ensure_ascii=False), "utf-8")
+    """Describe the run that is drafted in `folder`, by its `kind`, its `identity` and any other `content`."""
+    manifest = {
+        "format_version": FORMAT,
+        "kind": kind,
+        "identity": identity,
+        "finished": datetime.now().astimezone().isoformat(timespec="seconds"),
+        **content,
+        "input_sha256": _input_checksum(content.get("config", {})),
+        "versions": software(),
+        "git_commit": _git_commit(),
+    }
+    (folder / "manifest.json").write_text(json.dumps(manifest, indent=1, ensure_ascii=False), "utf-8")

@@ -9,6 +9,7 @@ import pandas as pd
 
 from cadrisk.errors import UserError
 from cadrisk.store import FORMAT
+from cadrisk.store.drafts import settle
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,9 @@ class Run:
 
     @classmethod
     def open(cls, folder: "str | Path | Run") -> Self:
+        """The finished run, validation or comparison in `folder`."""
         folder = folder.folder if isinstance(folder, Run) else Path(folder).expanduser()
+        settle(folder)
         try:
             manifest = json.loads((folder / "manifest.json").read_text("utf-8"))
             stored = int(manifest["format_version"])
