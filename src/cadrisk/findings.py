@@ -1,4 +1,4 @@
-"""What the data checks found and did. Codes are stable, and docs/data-checks.md explains each."""
+"""What the data checks found and did. Codes are stable, and the manual explains each."""
 
 import logging
 import shlex
@@ -63,10 +63,12 @@ def override(key: str, values: Sequence[str]) -> str:
     """An override to paste into a shell."""
     if all(value.replace("_", "").isalnum() for value in values):
         return f"{key}=[{','.join(values)}]"
-    quoted = ",".join('"' + value.replace("\\", "\\\\").replace('"', '\\"') + '"' for value in values)
+    escaped = [value.replace("\\", "\\\\").replace('"', '\\"') for value in values]
+    quoted = ",".join(f'"{value}"' for value in escaped)
     return shlex.quote(f"{key}=[{quoted}]")
 
 
 def column_override(name: str, setting: str) -> str:
+    """One column's setting, to paste into a shell."""
     text = f"dataset.columns.{name}.{setting}"
-    return text if name.isidentifier() else shlex.quote(text)
+    return text if name.isidentifier() and " " not in setting else shlex.quote(text)

@@ -1,14 +1,18 @@
-"""Telling predictors from centres, identifiers, dates, free text and constants. Blind to the outcome."""
+"""Telling predictors from centres, identifiers, dates, free text and constants. Blind to the outcome.
+
+The values decide. A name counts only as a second witness, for a role that the values allow.
+"""
 
 import re
-from collections import Counter
 
 import numpy as np
 
+from cadrisk.arrays import Array
+from cadrisk.columns.levels import FEW_PATIENTS, Level, count_patients, tally, word_or_blank
 from cadrisk.reading.dates import holds_dates
 from cadrisk.reading.numbers import Numbers
 from cadrisk.reading.table import Table
-from cadrisk.reading.text import YES_NO, level_keys, words
+from cadrisk.reading.text import words
 
 MAX_LEVELS = 100
 
@@ -25,15 +29,36 @@ _OTHERS_ID = re.compile(
 )
 _ROW_NUMBER = re.compile(r"unnamed \d+|index|row( ?(no|number|names?))?")
 _DATE_NAME = re.compile(r"(.* )?(date|datum|dob|birthdate|timestamp|datetime)( .*)?")
-_CODE = re.compile(r"\S*\d\S*")
+_CODE = re.compile(r"[^\s/]*\d[^\s/]*")
+
+# More different values than an ordinary category has.
+_MANY_VALUES = 10
+# An identifier has at most this many rows for each value, and a centre at least this many.
+_MOST_VISITS = 50
+_SMALLEST_CENTRE = 10
+# "Nearly every row", as a share.
+_NEARLY_ALL = 0.9
+# Fewer whole numbers than this can all differ by chance.
+_FEWEST_SERIALS = 20
+# Row numbers span at most this many times their count, which allows for deleted rows.
+_ROW_NUMBER_SPAN = 1.5
+# Measurements that should tie this often never fail to: the chance is about 1 in 20,000.
+_EXPECTED_TIES = 10
+# No measurement is this large in every patient and also exact to its last digit.
+_LONG_NUMBER = 1e6
+# Dates that software stores as numbers are calendar years, or counts of days or seconds, and so above this.
+_SMALLEST_DATE = 1900
+# Over this many levels, each must have ten rows on average to be learned from.
+_MANY_LEVELS = 30
+_ROWS_PER_LEVEL = 10
 
 REASONS = {
     "centre": "names the centre",
     "row_number": "numbers the rows",
     "identifier": "is an identifier",
     "date": "holds dates or times",
-    "free_text": "holds free text, or too many levels to learn from",
-    "constant": "has the same value, or none, in every row",
+    "free_text": "holds free text, or levels too many or too rare to learn from",
+    "constant": "has the same value, or none, for nearly every patient",
 }
 
 
@@ -42,44 +67,103 @@ def identifies_patients(name: str) -> bool:
     return not _OTHERS_ID.fullmatch(words(name))
 
 
-def role(table: Table, name: str, numbers: Numbers | None) -> str | None:
-    """Why a column is no predictor, as a key of REASONS. `numbers` is given if it is numeric."""
-    title, rows = words(name), len(table)
-    if numbers is not None:
-        values = numbers.values[~np.isnan(numbers.values)]
-        levels, filled, whole = len(np.unique(values)), len(values), not (values % 1).any()
-        yes_no = bool(np.isin(values, (0, 1)).all())
-        ticks = bool(filled and (values == 1).all())
-    else:
-        positions, cells = table.distinct(name)
-        keys = level_keys(cells)
-        counts = Counter(keys[at] for at in positions if keys[at] is not None)
-        levels, filled, whole = len(counts), counts.total(), True
-        yes_no = counts.keys() <= {"yes", "no"}
-        ticks = any(key == "x" or YES_NO.get(str(key)) == "yes" for key in counts)
+def role(table: Table, name: str, numbers: Numbers | None, *, patient: Array | None = None) -> str | None:
+    """Why a column is no predictor, as a key of REASONS.
 
-    if levels <= 1:
-        # A box that is ticked for some patients and blank for the others still tells them apart.
-        return None if ticks and filled < 0.9 * rows else "constant"
-    if _CENTRE.fullmatch(title) and levels <= rows / 10 and whole and not yes_no:
-        return "centre"
-    many = levels > 10 and levels >= filled / 50
-    if _ROW_NUMBER.fullmatch(title) and whole and levels > 0.9 * rows:
-        return "row_number"
-    if _DATE_NAME.fullmatch(title) and levels > 10:
+    Args:
+        table: The cohort's rows.
+        name: The column, as the table spells it.
+        numbers: The column as numbers, if it is numeric.
+        patient: Each row's patient. Without it, each row is a patient.
+    """
+    if numbers is None:
+        return _role_of_text(table, name, patient)
+    filled = ~np.isnan(numbers.values)
+    values = numbers.values[filled]
+    distinct = np.unique(values)
+    if distinct.tolist() == [1] and len(values) < _NEARLY_ALL * len(table):
+        return None  # a box that is ticked or blank
+    if len(distinct) <= 1 or (count_patients(filled, patient) < FEW_PATIENTS and not filled.all()):
+        return "constant"
+    if distinct.tolist() == [0, 1]:
+        return None
+    named_like_date = _DATE_NAME.fullmatch(words(name)) and abs(np.median(values)) >= _SMALLEST_DATE
+    if len(distinct) > _MANY_VALUES and (named_like_date or _are_compact_dates(distinct)):
         return "date"
-    if _IDENTIFIER.fullmatch(title) and whole and (many or _PATIENT_ID.fullmatch(title)):
-        return "identifier"
+    if (distinct % 1).any():
+        return None
+    by_name = _role_by_name(name, distinct=len(distinct), filled=len(values), rows=len(table))
+    return by_name or _role_of_serials(table, name, values, len(distinct))
 
-    if numbers is not None:
-        if not whole or levels < filled or filled < max(20, rows):
-            return None
-        if np.ptp(values) < 1.5 * rows or (name == next(iter(table.cells)) and (np.diff(values) > 0).all()):
-            return "row_number"
-        return "identifier" if values.min() >= 1e6 else None
+
+def _role_of_text(table: Table, name: str, patient: Array | None) -> str | None:
+    levels = tally(table, name, patient=patient)[0]
+    filled = sum(level.rows for level in levels)
+    if word_or_blank(levels, len(table)) and len(levels) == 1:
+        return None
+    if len(levels) <= 1:
+        return "constant"
+    if {level.key for level in levels} == {"yes", "no"}:
+        return None
     if holds_dates(table, name):
         return "date"
-    if levels > MAX_LEVELS or levels > max(10, filled / 2) or levels > max(30, filled / 10):
-        coded = all(_CODE.fullmatch(str(key)) and "/" not in str(key) for key in counts)
-        return "identifier" if coded and levels >= filled / 10 else "free_text"
+    if by_name := _role_by_name(name, distinct=len(levels), filled=filled, rows=len(table)):
+        return by_name
+    if not _can_be_learned(levels, len(table)):
+        if len(levels) > _MANY_VALUES and _DATE_NAME.fullmatch(words(name)):
+            return "date"
+        are_codes = len(levels) > _MANY_VALUES and all(_CODE.fullmatch(level.key) for level in levels)
+        return "identifier" if are_codes and _ROWS_PER_LEVEL * len(levels) >= filled else "free_text"
+    commonest = max(levels, key=lambda level: level.rows)
+    others = sum(level.patients for level in levels if level is not commonest and level.is_rare)
+    is_alone = sum(not level.is_rare for level in levels) == 1
+    if is_alone and others < FEW_PATIENTS and not word_or_blank(levels, len(table)):
+        return "constant"
     return None
+
+
+def _can_be_learned(levels: list[Level], rows: int) -> bool:
+    filled = sum(level.rows for level in levels)
+    if len(levels) > min(MAX_LEVELS, max(_MANY_LEVELS, filled / _ROWS_PER_LEVEL)):
+        return False
+    in_rare_levels = sum(level.rows for level in levels if level.is_rare)
+    if in_rare_levels == filled:
+        return False
+    # A small cohort may have mostly rare levels. A column of remarks is also varied, or mostly blank.
+    like_remarks = len(levels) > _MANY_VALUES or 2 * filled < rows
+    return not (like_remarks and 2 * in_rare_levels > filled)
+
+
+def _role_by_name(name: str, *, distinct: int, filled: int, rows: int) -> str | None:
+    """The role that a name suggests for words or whole numbers, if they repeat as that role's would."""
+    title = words(name)
+    if _CENTRE.fullmatch(title) and _SMALLEST_CENTRE * distinct <= rows:
+        return "centre"
+    if _ROW_NUMBER.fullmatch(title) and distinct > _NEARLY_ALL * rows:
+        return "row_number"
+    hardly_repeats = distinct > _MANY_VALUES and _MOST_VISITS * distinct >= filled
+    if _PATIENT_ID.fullmatch(title) or (_IDENTIFIER.fullmatch(title) and hardly_repeats):
+        return "identifier"
+    return None
+
+
+def _role_of_serials(table: Table, name: str, values: Array, distinct: int) -> str | None:
+    """The role of whole numbers that were handed out, one to a row, and not measured."""
+    if distinct < len(values) or len(values) < max(_FEWEST_SERIALS, _NEARLY_ALL * len(table)):
+        return None
+    counts_up = name == next(iter(table.cells)) and (np.diff(values) > 0).all()
+    if counts_up or np.ptp(values) < _ROW_NUMBER_SPAN * len(table):
+        return "row_number"
+    low, high = np.quantile(values, [0.25, 0.75])
+    in_middle_half = len(values) / 2
+    expected_ties = in_middle_half**2 / (2 * (high - low))
+    return "identifier" if expected_ties >= _EXPECTED_TIES or values.min() >= _LONG_NUMBER else None
+
+
+def _are_compact_dates(values: Array) -> bool:
+    """Whether all are written like 20200131."""
+    if values.min() < 1900_01_01 or values.max() > 2100_12_31:
+        return False
+    months = values // 100 % 100
+    days = values % 100
+    return bool(np.isin(months, range(1, 13)).all() and np.isin(days, range(1, 32)).all())

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,8 +10,11 @@ import numpy as np
 import pandas as pd
 
 from cadrisk.arrays import Array, grade_columns
+from cadrisk.columns.mapping import apply_mapping
+from cadrisk.columns.scoring import read_predictors
 from cadrisk.config.dataset import DatasetConfig
 from cadrisk.errors import UserError, counted
+from cadrisk.findings import log_warnings
 from cadrisk.reading.dataset import open_file
 from cadrisk.reading.table import Table, from_frame
 from cadrisk.store.models import SavedModel, open_model
@@ -23,48 +27,68 @@ if TYPE_CHECKING:
 log = logging.getLogger("cadrisk")
 
 REASONS = 3
-_FLAGS = {
-    "unseen_level": "unseen level, read as missing",
-    "not_a_number": "not a number, read as missing",
-    "implausible_value": "outside the plausible range, read as missing",
-    "limit_value": "a limit, read as that limit",
-    "far_outside": "far outside the training range",
-}
 
 
 def load_model(run: str | Path | Run, model: str | None = None) -> "Pipeline":
-    """A run's saved model, verified: an imblearn pipeline that takes a DataFrame of raw columns."""
+    """A run's saved model, verified: an imblearn pipeline that takes a DataFrame of raw columns.
+
+    Args:
+        run: A finished run, or its folder.
+        model: The model's name. By default, the run's first.
+    """
     return open_model(Run.open(run), model).pipeline
 
 
 def predict(
-    run: str | Path | Run, data: pd.DataFrame, model: str | None = None, explain: bool = False
+    run: str | Path | Run,
+    data: pd.DataFrame,
+    model: str | None = None,
+    explain: bool = False,
+    *,
+    overrides: Sequence[str] = (),
 ) -> pd.DataFrame:
-    """A copy of `data` with `risk`, `call` and `flags` added, and with `explain` the main reasons."""
-    added = score(open_model(Run.open(run), model), from_frame(data), explain)
+    """A copy of `data` with `risk`, `call` and `flags` added.
+
+    Args:
+        run: A finished run, or its folder.
+        data: The patients, with the predictors in any order among other columns.
+        model: The model's name. By default, the run's first.
+        explain: Whether to add each patient's main reasons.
+        overrides: `dataset.*` settings for `data`, such as `dataset.columns.sex.levels={1: male, 2: female}`.
+    """
+    saved = open_model(Run.open(run), model)
+    settings = _settings(overrides)
+    table = replace(from_frame(data), decimal=settings.decimal)
+    added = score(saved, table, settings, explain=explain)
     return data.rename(columns=_out_of_the_way(list(data.columns), added)).assign(**added)
 
 
 def predict_file(
     run: Path, path: Path, output: Path, model: str | None, explain: bool, overrides: Sequence[str]
 ) -> None:
+    """`predict` from the file `path` to the file `output`."""
     source = Run.open(run)
     check_output(output, scored=path, run=source)
     saved = open_model(source, model)
-    settings = DatasetConfig()
-    if overrides:
-        from cadrisk.config.compose import dataset_settings
-
-        settings = dataset_settings(overrides)
-    table = open_file(path, [column.name for column in saved.columns], settings)
-    added = score(saved, table, explain)
+    settings = _settings(overrides)
+    table = open_file(path, [column.source for column in saved.columns], settings)
+    added = score(saved, table, settings, explain=explain)
     renamed = _out_of_the_way(list(table.cells), added)
-    write_scores(output, {renamed.get(name, name): cells for name, cells in table.cells.items()} | added)
+    given = {renamed.get(name, name): cells for name, cells in table.cells.items()}
+    write_scores(output, given | added)
     for finding in table.findings[1:]:
-        log.info(finding.message)
+        log.info(finding.on_terminal)
     if flagged := int((added["flags"] != "").sum()):
         log.warning("Check the column 'flags': it is set in %s.", counted(flagged, "row"))
     log.info("Wrote %s from %s to %s", counted(len(table), "risk"), saved.label, output)
+
+
+def _settings(overrides: Sequence[str]) -> DatasetConfig:
+    if not overrides:
+        return DatasetConfig()
+    from cadrisk.config.compose import dataset_settings  # Hydra is slow to import
+
+    return dataset_settings([overrides] if isinstance(overrides, str) else overrides)
 
 
 def _out_of_the_way(names: list[str], added: dict[str, Array]) -> dict[str, str]:
@@ -77,25 +101,25 @@ def _out_of_the_way(names: list[str], added: dict[str, Array]) -> dict[str, str]
     return renamed
 
 
-def score(saved: SavedModel, table: Table, explain: bool) -> dict[str, Array]:
+def score(saved: SavedModel, table: Table, settings: DatasetConfig, *, explain: bool) -> dict[str, Array]:
+    """The columns that `predict` adds to a table."""
     if not len(table):
         raise UserError(f"{table.source} has no rows.")
-    X, flags = np.empty((len(table), len(saved.columns)), order="F"), np.full(len(table), "", object)
+    table, columns = apply_mapping(table, saved.columns, settings.columns)
+    predictors = read_predictors(table, columns).unless_refused()
+    log_warnings(finding for finding in predictors.findings if finding.code == "empty_predictor")
+    blank = predictors.blank
 
-    def flag(rows: Array, text: str) -> None:
-        flags[rows] = [f"{before}; {text}" if before else text for before in flags[rows]]
-
-    for at, column in enumerate(saved.columns):
-        X[:, at], trouble = column.encode(table, table.require(column.name, "a predictor of the model"))
-        for code in _FLAGS:
-            flag(trouble.get(code, np.zeros(len(X), bool)), f"{column.name}: {_FLAGS[code]}")
-    risks, blank = saved.model.risks(X), np.isnan(X).sum(axis=1) == X.shape[1]
+    risks = saved.model.risks(predictors.X)
     call = saved.model.decision_.call(risks)
+
     if blank.any():
-        risks[blank], call = np.nan, np.where(blank, np.nan, call.astype(object))
-        flag(blank, "no predictor has a value, so there is no risk")
-    added = {"risk": risks[:, 0], **grade_columns(risks), "call": call, "flags": flags}
-    return added | (_reasons(saved, X, blank) if explain else {})
+        risks[blank] = np.nan
+        call = np.where(blank, np.nan, call.astype(object))
+    added = {"risk": risks[:, 0], **grade_columns(risks), "call": call, "flags": predictors.flags()}
+    if explain:
+        added |= _reasons(saved, predictors.X, blank)
+    return added
 
 
 def _reasons(saved: SavedModel, X: Array, blank: Array) -> dict[str, Array]:
@@ -103,17 +127,16 @@ def _reasons(saved: SavedModel, X: Array, blank: Array) -> dict[str, Array]:
 
     terms = explain(saved.model, X, saved.synthetic, seed=0)
 
-    def reason(row: int, at: int) -> str:
-        value, described = terms.values[row, at], saved.columns[at].describe(X[row, at])
-        way = "raises" if value > 0 else "lowers"
-        return (
-            f"{described} ({way} {SCALES[terms.scale]} by {abs(value):.2g})"
-            if value and not blank[row]
-            else ""
-        )
+    def reason(row: int, predictor: int) -> str:
+        effect = terms.values[row, predictor]
+        if not effect or blank[row]:
+            return ""
+        described = saved.columns[predictor].describe(X[row, predictor])
+        direction = "raises" if effect > 0 else "lowers"
+        return f"{described} ({direction} {SCALES[terms.scale]} by {abs(effect):.2g})"
 
-    order = np.argsort(-np.abs(terms.values), axis=1, kind="stable")[:, :REASONS]
+    strongest = np.argsort(-np.abs(terms.values), axis=1, kind="stable")[:, :REASONS]
     return {
-        f"reason_{n}": np.array([reason(*pair) for pair in enumerate(own)], object)
-        for n, own in enumerate(order.T, 1)
+        f"reason_{rank}": np.array([reason(row, predictor) for row, predictor in enumerate(by_row)], object)
+        for rank, by_row in enumerate(strongest.T, 1)
     }

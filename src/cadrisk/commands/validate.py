@@ -1,5 +1,6 @@
 """External validation: the same evidence for a saved model, on other patients."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,8 @@ import pandas as pd
 from cadrisk.analyses.common.registry import needs_development, prepare
 from cadrisk.cohort.cohort import Cohort
 from cadrisk.cohort.load import interpret, unless_stopped
+from cadrisk.cohort.outcome import as_in_training
+from cadrisk.columns.mapping import apply_mapping
 from cadrisk.commands.run import finish
 from cadrisk.config.compose import compose, dataset_settings
 from cadrisk.config.dataset import DatasetConfig
@@ -18,15 +21,16 @@ from cadrisk.errors import UserError, counted
 from cadrisk.evaluation.evaluation import Evaluation
 from cadrisk.findings import Finding, log_warnings, stop
 from cadrisk.reading.dataset import open_dataset
-from cadrisk.reading.table import Table
-from cadrisk.reading.text import level_keys
 from cadrisk.report.assemble import write_results
 from cadrisk.report.page import Page
 from cadrisk.stats.sample import Predicted
 from cadrisk.store.folder import claim, new_folder
 from cadrisk.store.models import SavedModel, open_model
-from cadrisk.store.patients import fingerprints
+from cadrisk.store.patients import in_training
 from cadrisk.store.runs import Run
+
+# With one patient in a class, a bootstrap has nothing to vary.
+_FEWEST_IN_A_CLASS = 2
 
 
 def validate(
@@ -36,42 +40,38 @@ def validate(
     model: str | None = None,
     folder: str | Path | None = None,
 ) -> Run:
-    """Test a run's saved model on another table. `overrides` are `dataset.*` settings for that table."""
-    source = Run.open(run)
-    saved, trained_on = open_model(source, model), source.manifest["config"]["dataset"]
-    frame = data if isinstance(data, pd.DataFrame) else None
-    base: dict[str, Any] = {key: trained_on[key] for key in ("target", "label", "count", "pretest")}
-    origin = "The model was developed on {rows:,} rows of {title}.".format(**source.manifest["data"])
-    dataset = dataset_settings(
-        overrides, base | {"notes": origin, "path": None if frame is not None else str(data)}
-    )
-    table = open_dataset(dataset, frame)
-    dataset = _as_in_training(dataset, table, saved, trained_on)
-    cohort = unless_stopped(interpret(table, dataset, saved.columns))
-    if cohort.classes != len(saved.outcome.classes):
-        raise UserError(
-            f"The model predicts {len(saved.outcome.classes)} classes "
-            f"and the file's outcome has {cohort.classes}. "
-            "Match them with dataset.grades or dataset.positive."
-        )
-    cohort = _without_training_patients(cohort, source)
+    """Test a run's saved model on another table.
 
+    Args:
+        run: A finished run, or its folder.
+        data: The other patients: a file, or a DataFrame.
+        *overrides: `dataset.*` settings for `data`, such as its outcome's name or a column's coding.
+        model: The model's name. By default, the run's first.
+        folder: Where to write the report. By default, a new folder under `outputs/`.
+    """
+    source = Run.open(run)
+    saved = open_model(source, model)
+    dataset, cohort = _read_as_in_training(source, saved, data, overrides)
+    cohort = _without_training_patients(cohort, source)
     log_warnings(cohort.findings)
 
     config = compose(["dataset=file", "models=[logistic]"]).config
     options: dict[str, Any] = {
-        name: own for name, own in config.analyses.items() if not needs_development(name)
-    } | {"updating": {}}
+        name: settings for name, settings in config.analyses.items() if not needs_development(name)
+    }
+    options["updating"] = {}
     config = config.model_copy(
         update={"name": "validation", "dataset": dataset, "models": {}, "analyses": options}
     )
-    risks, rows = saved.model.risks(cohort.X), np.arange(len(cohort))
+    rows = np.arange(len(cohort))
+    risks = saved.model.risks(cohort.X)
     predictions = {saved.name: [Predicted(rows, rows * 0, risks, saved.model.decision_.call(risks))]}
     evaluation = Evaluation(config, cohort, predictions, {saved.name: saved.label}, list(cohort.findings))
-    analyses = {name: prepare(name, own, cohort) for name, own in options.items()}
+    analyses = {name: prepare(name, settings, cohort) for name, settings in options.items()}
 
     identity = digest(source.manifest["identity"], saved.name, cohort.digest)
-    with claim(folder := new_folder("validation") if folder is None else Path(folder), identity) as draft:
+    folder = new_folder("validation") if folder is None else Path(folder)
+    with claim(folder, identity) as draft:
         write_results(
             evaluation, analyses, Page(draft), f"External validation: predicting {saved.outcome.label}"
         )
@@ -79,51 +79,53 @@ def validate(
     return Run.open(folder)
 
 
-def _as_in_training(
-    dataset: DatasetConfig, table: Table, saved: SavedModel, trained_on: dict[str, Any]
-) -> DatasetConfig:
-    """Read the outcome, the centre and the patient as the training run did, where this file allows."""
-    update: dict[str, Any] = {
-        key: trained_on[key]
-        for key in ("site", "patient_id")
-        if not getattr(dataset, key) and table.find(trained_on[key] or "")
-    }
-    if dataset.target == trained_on["target"] and not (dataset.positive or dataset.grades or dataset.count):
-        cells = table.distinct(table.require(str(dataset.target), "the outcome; name another with --target"))[
-            1
-        ]
-        present = set(level_keys(cells)) - {None}
-        spelled = [[{"no": "0", "yes": "1"}.get(v, v) for v in values] for values in saved.outcome.classes]
-        grades = tuple(
-            tuple(str(k) for k in level_keys(values, like=cells) if k in present) for values in spelled
+def _read_as_in_training(
+    source: Run, saved: SavedModel, data: str | Path | pd.DataFrame, overrides: Sequence[str]
+) -> tuple[DatasetConfig, Cohort]:
+    """Read the predictors, the outcome, the centre and the patient as the training run did."""
+    trained_on = source.manifest["config"]["dataset"]
+    inherited = {key: trained_on[key] for key in ("target", "label", "count", "pretest")}
+    inherited["notes"] = "The model was developed on {rows:,} rows of {title}.".format(
+        **source.manifest["data"]
+    )
+    if isinstance(data, pd.DataFrame):
+        dataset = dataset_settings(overrides, inherited)
+        table = open_dataset(dataset, data)
+    else:
+        dataset = dataset_settings(overrides, inherited | {"path": str(data)})
+        table = open_dataset(dataset)
+
+    for key in ("site", "patient_id"):
+        if not getattr(dataset, key) and table.find(trained_on[key] or ""):
+            dataset = dataset.model_copy(update={key: trained_on[key]})
+    if dataset.target == trained_on["target"]:
+        dataset = as_in_training(dataset, table, saved.outcome)
+    table, columns = apply_mapping(table, saved.columns, dataset.columns)
+    cohort = unless_stopped(interpret(table, dataset, columns))
+    if cohort.classes != len(saved.outcome.classes):
+        raise UserError(
+            f"The model predicts {len(saved.outcome.classes)} classes "
+            f"and the file's outcome has {cohort.classes}. "
+            "Match them with dataset.grades or dataset.positive."
         )
-        if all(grades) and present == {key for values in grades for key in values}:
-            update["grades"] = grades
-    return dataset.model_copy(update=update)
+    return dataset, cohort
 
 
 def _without_training_patients(cohort: Cohort, source: Run) -> Cohort:
-    known = source.read("patients.csv")["fingerprint"].dropna()
-    if known.empty:
+    known = in_training(cohort, source)
+    if known is None:
         message = (
             "The predictors are too few to recognise patients of the training data, so none were left out."
         )
-        return replace(
-            cohort, findings=(*cohort.findings, Finding("training_overlap", "warning", "", message))
-        )
-    seen = pd.Series(fingerprints(cohort.X, source.manifest["data"]["salt"])).isin(known).to_numpy()
-    seen = np.isin(cohort.patient, cohort.patient[seen])
-    message = f"Left out {counted(seen.sum(), 'row')} of patients who were in the training data."
-    if np.bincount(cohort.y[~seen], minlength=cohort.classes).min() < 2:
-        lead = f"{message} " * bool(seen.any())
-        raise stop(
-            "too_few_events", "", f"{lead}Too few new patients of each outcome remain to validate the model."
-        )
-    if not seen.any():
+    elif known.any():
+        message = f"Left out {counted(known.sum(), 'row')} of patients who were in the training data."
+        flow = (*cohort.flow, ("Left out: in the training data", int(known.sum())))
+        cohort = replace(cohort.take(~known), flow=flow)
+    else:
+        message = ""
+    if np.bincount(cohort.y, minlength=cohort.classes).min() < _FEWEST_IN_A_CLASS:
+        too_few = "Too few new patients of each outcome remain to validate the model."
+        raise stop("too_few_events", "", f"{message} {too_few}".lstrip())
+    if not message:
         return cohort
-    findings = (*cohort.findings, Finding("training_overlap", "warning", "", message))
-    return replace(
-        cohort.take(~seen),
-        flow=(*cohort.flow, ("Left out: in the training data", int(seen.sum()))),
-        findings=findings,
-    )
+    return replace(cohort, findings=(*cohort.findings, Finding("training_overlap", "warning", "", message)))

@@ -8,10 +8,13 @@ from cadrisk.config.settings import Settings, Texts
 
 
 def _named(value: Any) -> Any:
+    """In a plain list of levels, each is its own name."""
     return {level: level for level in value} if isinstance(value, list | tuple) else value
 
 
 class ColumnConfig(Settings):
+    """In training, `levels` maps each cell to its name. In scoring, it maps each to the model's level."""
+
     kind: Literal["number", "category"] | None = None
     label: str | None = None
     unit: str | None = None

@@ -9,11 +9,16 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from cadrisk.arrays import Array
 from cadrisk.columns.column import Column
+from cadrisk.columns.scoring import NO_RISK, read_predictors
+from cadrisk.errors import UserError
 from cadrisk.reading.table import from_frame
 
 
 class ReadColumns(TransformerMixin, BaseEstimator):
-    """Takes a DataFrame with the predictors in any order. `columns` is the schema, as JSON."""
+    """Takes a DataFrame with the predictors in any order. `columns` is the schema, as JSON.
+
+    It has no flags to give, so it raises `UserError` wherever `cadrisk.predict` would give no risk.
+    """
 
     def __init__(self, columns: Sequence[dict[str, Any]]) -> None:
         self.columns = columns
@@ -22,11 +27,17 @@ class ReadColumns(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: pd.DataFrame) -> Array:
+        if not isinstance(X, pd.DataFrame):
+            X = pd.DataFrame(X, columns=self.get_feature_names_out())
+        table = from_frame(X)
         columns = [Column.from_json(stored) for stored in self.columns]
-        table = from_frame(
-            X if isinstance(X, pd.DataFrame) else pd.DataFrame(X, columns=[c.name for c in columns])
-        )
-        return np.column_stack([c.encode(table, table.require(c.name, "a predictor"))[0] for c in columns])
+        predictors = read_predictors(table, columns).unless_refused()
+        if predictors.blank.any():
+            raise UserError(f"{table.source}, row {table.lines[predictors.blank][0]}: {NO_RISK}.")
+        return predictors.X
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        return np.array([stored["name"] for stored in self.columns], object)
 
     def __sklearn_is_fitted__(self) -> bool:
         return True

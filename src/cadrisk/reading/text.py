@@ -29,7 +29,8 @@ def spelling(cell: Any) -> str:
 def fold(cell: Any) -> str:
     """A cell without the differences that carry no meaning: case, spacing, a full stop, 1 against 1.0."""
     text = unicodedata.normalize("NFKC", spelling(cell)).casefold().replace("’", "'").replace("−", "-")
-    text = text.removesuffix(".") if text[-2:-1].isalpha() else text
+    if text[-2:-1].isalpha():
+        text = text.removesuffix(".")
     return whole[1] if (whole := _WHOLE.fullmatch(text)) else text
 
 
@@ -43,25 +44,38 @@ def words(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).casefold()
 
 
+def unit_key(unit: str) -> str:
+    """`mm Hg` and `mmHg` are the same unit, as are `µg/L` and `ug/l`, and `year` and `years`."""
+    key = fold(unit).replace(" ", "").replace("μ", "u")
+    return re.sub(r"(?<=[a-z]{3})s$", "", key)
+
+
+def _missing_among(folded: Iterable[str]) -> frozenset[str]:
+    """The words for a missing value. Beside a plus, a dash is a minus."""
+    return MISSING - {"-"} if "+" in folded else MISSING
+
+
 def synonyms(folded: Iterable[str]) -> dict[str, str]:
     """The spellings to unite in a column that holds both sexes, or both yes and no."""
-    seen = set(folded)
-    seen -= MISSING - {"-"} if "+" in seen else MISSING
+    texts = set(folded)
+    missing = _missing_among(texts)
+    texts -= missing
     for family in (SEX, YES_NO):
-        others = seen - family.keys()
-        both = len({family[word] for word in seen - others}) == 2
-        if both and len(others) <= 1 and not any(word[-1].isdigit() for word in others):
-            return {word: meaning for word, meaning in family.items() if word != "-" or "+" in seen}
+        others = texts - family.keys()
+        has_both = len({family[text] for text in texts - others}) == 2
+        if has_both and len(others) <= 1 and not any(text[-1].isdigit() for text in others):
+            return {text: meaning for text, meaning in family.items() if text not in missing}
     return {}
 
 
 def level_keys(cells: Iterable[Any], like: Iterable[Any] | None = None) -> list[str | None]:
     """Each cell's level, or None if it is missing. `like` gives the levels, where they are known."""
     folded = [fold(cell) for cell in cells]
+    missing = _missing_among(folded)
     united = synonyms(folded if like is None else map(fold, like))
-    if "yes" in united and "+" in folded:
+    if "yes" in united and "-" not in missing:
         united["-"] = "no"
-    return [united.get(text) or (None if text in MISSING else text) for text in folded]
+    return [united.get(text) or (None if text in missing else text) for text in folded]
 
 
 def natural(text: str) -> list[tuple[int, str]]:
