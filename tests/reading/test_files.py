@@ -2,6 +2,7 @@
 
 import csv
 import zipfile
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -31,7 +32,11 @@ def text(change=lambda t: t, encoding="utf-8", before="", after="", name="saved.
 
 
 def binary(name, write):
-    return lambda table: (write(table, name), name)[1]
+    def save(table):
+        write(table, name)
+        return name
+
+    return save
 
 
 def workbook(table, name):
@@ -48,9 +53,10 @@ def untidy(table):
         "male": ["Male", "male ", "M", "male."],
     }
     spellings |= {"female": ["F", "FEMALE"], "typical": ["Typical", " typical"], "none": ["None", "none"]}
+    turns = {word: cycle(ways) for word, ways in spellings.items()}
     mixed = {
-        c: [(own := spellings.get(v, [v]))[i % len(own)] for i, v in enumerate(table[c])]
-        for c in ("sex", "pain", "smoker")
+        name: [next(turns[word]) if word in turns else word for word in table[name]]
+        for name in ("sex", "pain", "smoker")
     }
     return table.assign(**mixed, cad=table.cad.map({0: "No", 1: "yes "})).rename(
         columns={"age": " Age ", "cad": "CAD"}
@@ -90,6 +96,8 @@ WAYS = {
         "saved.dta",
         lambda t, name: t.astype({"st": "float32", "pain": "category"}).to_stata(name, write_index=False),
     ),
+    "SAS": binary("saved.sas7bdat", pyreadstat.write_sas7bdat),
+    "SAS transport": binary("saved.xpt", pyreadstat.write_xport),
     "SPSS": binary(
         "saved.sav",
         lambda t, name: pyreadstat.write_sav(
@@ -172,7 +180,7 @@ def test_any_cells_survive_any_dialect(tmp_path_factory, rows, separator, encodi
     assert list(zip(*read_table(path, ["cad"]).cells.values(), strict=True)) == rows
 
 
-@given(st.binary(max_size=200), st.sampled_from([".csv", ".xlsx", ".parquet", ".sav", ".dta"]))
+@given(st.binary(max_size=200), st.sampled_from([".csv", ".xlsx", ".parquet", ".sav", ".dta", ".xpt"]))
 def test_any_bytes_give_a_table_or_a_plain_message(tmp_path_factory, data, ending):
     path = tmp_path_factory.getbasetemp() / f"bytes{ending}"
     path.write_bytes(data)
@@ -210,7 +218,7 @@ def test_a_broken_file_gets_one_plain_message(name, content, words):
     assert run_file(name, *QUICK).refused(name, words)
 
 
-@pytest.mark.parametrize("way", ["Excel", "Parquet", "SPSS", "Stata"])
+@pytest.mark.parametrize("way", ["Excel", "Parquet", "SPSS", "Stata", "SAS", "SAS transport"])
 def test_a_cut_off_binary_file_is_refused(way):
     path = Path(WAYS[way](patients()))
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])

@@ -37,9 +37,10 @@ _MONTHS = {
 _FILLER = re.compile(
     r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)((st|nd|rd|th)( of)?|er|t$)|\b(de|at)\b|[年月日년월일]"
 )
+# A time of day, with any zone after it, and the year where that comes last.
 _TIME = re.compile(
-    r"(?<!\d)(?P<hour>\d\d?):(?P<minute>\d\d)(:(?P<second>\d\d)([.,]\d+)?)? ?((?P<half>[ap])\.?m\b)?[^:]*?"
-    r"(:\d\d)?(?P<year> (19|20)\d\d)?$"
+    r"(?<!\d)(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?!\d)(:(?P<second>\d\d)([.,]\d+)?)?"
+    r" ?((?P<half>[ap])\.?m\b)?[^:]*?(:\d\d)?(?P<year> (19|20)\d\d)?$"
 )
 _FIELD = re.compile(r"[0-9]+|[^-0-9/.,: ]+")
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(t?\d{4}(\d\d)?z?)?")

@@ -76,6 +76,10 @@ def find_header(rows: Rows, wanted: Sequence[str]) -> HeaderLine:
     if not names:
         return HeaderLine(0, 0, 0)
     best = max(names, key=lambda position: len(keys & names[position]))
+    # Where spaces separate the cells, a title can be that wide. R's header is one cell short, and no title.
+    is_short = best + 1 in names and len(rows[best]) + 1 < len(rows[best + 1])
+    if is_short and keys & names[best] and keys & names[best] <= names[best + 1]:
+        best += 1
     return HeaderLine(len(keys & names[best]), len(names[best]), best)
 
 

@@ -34,12 +34,16 @@ _DATE_FORMATS = {
         r"%-?tq": "3M",
         r"%-?th": "6M",
     },
+    # Whole names, as a user's own format may start like one of these.
     "SAS": {
-        r"DATETIME|DATEAMPM|MDYAMPM|DT[DMWY]|NLDATM|([BE]|IS)8601D[NTXZ]|[A-Z]{3}DFDT": "s",
-        r"DATE|DAY|DDMMYY|MMDDYY|MMYY|YY|MON|WEEK|WORDDAT|YEAR|QTR|JUL|DOWNAME|NLDATE|([BE]|IS)8601DA"
-        r"|[A-Z]{3}DF|MINGUO|NENGO|HDATE|HEBDATE": "D",
+        r"(DATETIME|DATEAMPM|MDYAMPM|DT(DATE|MONYY|WKDATX|YEAR|YYQC)|NLDATM[A-Z]*|([BE]|IS)8601D[NTXZ]"
+        r"|[A-Z]{3}DFDT)[\d.]*$": "s",
+        r"(DATE|DAY|(DDMMYY|MMDDYY|YYMMDD|MMYY|YYMM|YYQR?)[BCDNPS]?|YYMON|MON(TH|YY|NAME)|WORDDAT[EX]"
+        r"|WEEK(DATE|DATX|DAY|[UVW])|YYWEEK[UVW]|YEAR|QTRR?|JUL(IAN|DAY)|DOWNAME|NLDATE[A-Z]*|([BE]|IS)8601DA"
+        r"|[A-Z]{3}DF(DD|DE|DN|DWN|MN|MY|WDX|WKX)|MINGUO|NENGO|HDATE|HEBDATE)[\d.]*$": "D",
     },
 }
+_TIME_FORMAT = re.compile(r"([DM]?TIME|TIMEAMPM|HHMM|HOUR|MMSS|TOD|NLTIME|([BE]|IS)8601(TM|TZ|LZ))[\d.]*")
 _STATA_WEEKS_A_YEAR = 52
 _SAS_TRANSPORT_RECORD = 80
 
@@ -57,7 +61,8 @@ def read_labelled(path: Path, encoding: str | None) -> Table:
     try:
         _, meta = read(path, metadataonly=True, encoding=encoding)
         check_size(path, rows=meta.number_rows or 0, columns=meta.number_columns or 0)
-        frame, meta = read(path, encoding=encoding)
+        # pyreadstat converts only some date formats, and takes the seconds of DTDATE for days.
+        frame, meta = read(path, encoding=encoding, disable_datetime_conversion=True)
     except (UnicodeError, pyreadstat.ReadstatError) as error:
         if isinstance(error, UnicodeError) or re.search("encoding|character set", str(error)):
             raise UserError(
@@ -70,11 +75,19 @@ def read_labelled(path: Path, encoding: str | None) -> Table:
     value_labels = _sas_labels(path, meta) if package == "SAS" else meta.variable_value_labels
     findings = []
     for name in frame.columns:
-        unit = _date_unit(package, meta.original_variable_types.get(name) or "")
-        if unit and frame[name].dtype.kind in "fiu":
-            frame[name] = _as_dates(frame[name], package, unit)
-        elif not unit and value_labels.get(name):
-            frame[name], column_findings = apply_labels(frame[name], value_labels[name])
+        written = meta.original_variable_types.get(name) or ""
+        labels = value_labels.get(name, {})
+        is_numeric = frame[name].dtype.kind in "fiu" or pd.api.types.infer_dtype(frame[name]) == "integer"
+        unit = _date_unit(package, written)
+        if is_numeric and unit:
+            # A labelled date is a code, such as "unknown".
+            dates = _as_dates(frame[name].mask(frame[name].isin(list(labels))), package, unit)
+            has_times = (dates > dates.dt.normalize()).any()
+            frame[name] = dates if has_times else dates.dt.date
+        elif is_numeric and _TIME_FORMAT.fullmatch(written.upper()):
+            frame[name] = _as_dates(frame[name], package, "s").dt.time
+        elif labels:
+            frame[name], column_findings = apply_labels(frame[name], labels)
             findings += column_findings
     titles = {name: label for name, label in meta.column_names_to_labels.items() if label}
     return replace(from_frame(frame, path.name), labels=titles, findings=tuple(findings)).read_as(package)
@@ -88,13 +101,17 @@ def _sas_labels(path: Path, meta: Any) -> dict[str, dict[Any, str]]:
     catalogue = next(filter(Path.is_file, catalogues), None)
     if catalogue is None:
         return {}
-    formats = {
-        name.upper(): labels for name, labels in pyreadstat.read_sas7bcat(catalogue)[1].value_labels.items()
-    }
+    _, contents = pyreadstat.read_sas7bcat(catalogue)
+    labels = {_without_width(written): codes for written, codes in contents.value_labels.items()}
     return {
-        name: formats.get((written or "").upper().rstrip("0123456789."), {})
+        name: labels.get(_without_width(written), {})
         for name, written in meta.original_variable_types.items()
+        if written
     }
+
+
+def _without_width(written: str) -> str:
+    return written.upper().rstrip("0123456789.")
 
 
 def _date_unit(package: str, written: str) -> str | None:
@@ -105,7 +122,7 @@ def _date_unit(package: str, written: str) -> str | None:
 
 
 def _as_dates(column: pd.Series, package: str, unit: str) -> pd.Series:
-    counts = np.floor(column.fillna(0).to_numpy(float)).astype(np.int64)
+    counts = np.floor(column.astype(float).fillna(0).to_numpy()).astype(np.int64)
     if unit == "W":  # each year starts a new week, and its last is longer
         years, weeks = np.divmod(counts, _STATA_WEEKS_A_YEAR)
         dates = (
