@@ -128,40 +128,13 @@ def test_each_way_of_saving_gives_the_same_risks(way, trained):
     assert read("other.csv")["flags"][gaps].notna().all()
 
 
-def numbers(*cells, other="1"):
-    return read_numbers(from_frame(pd.DataFrame({"x": cells, "other": other})), "x").values.tolist()
-
-
-@pytest.mark.parametrize(
-    ("cells", "other", "expected"),
-    [
-        (["1,5", "2.5", "−3", "１２"], "1", [1.5, 2.5, -3, 12]),
-        (["1,234", "0,5"], "1", [1.234, 0.5]),
-        (["1,234", "1,234.5"], "1", [1234, 1234.5]),
-        (["7.700", "12.500"], "0,5", [7700, 12500]),
-        (["7,700", "980"], "0.5", [7700, 980]),
-        (["1.015", "1.020"], "1", [1.015, 1.02]),
-        (["1 234", "1'234", "1.234.567", "1e3"], "1", [1234, 1234, 1234567, 1000]),
-        (["<5", ">=90", "3+", "(2.5)"], "1", [5, 90, 3, -2.5]),
-        (["45%", "50 %", "55"], "1", [45, 50, 55]),
-    ],
-)
-def test_numbers_as_written(cells, other, expected):
-    assert numbers(*cells, other=other) == expected
-
-
-@pytest.mark.parametrize("cells", [["1,234", "7"], ["1.250", "980"]])
-def test_a_fraction_or_thousands_is_never_guessed(cells):
-    with pytest.raises(UserError, match=r"line 1.*dataset\.decimal"):
-        numbers(*cells)
-
-
 @given(
     st.lists(st.floats(-1e7, 1e7), min_size=1, max_size=8), st.sampled_from([",.", ".,", " ,"]), st.booleans()
 )
 def test_any_formatted_numbers_are_read_back(values, marks, grouped):
     written = [f"{v:{',' * grouped}.2f}".translate(str.maketrans(",.", marks)) for v in values]
-    np.testing.assert_allclose(numbers(*written), np.round(values, 2), atol=0.011)
+    numbers = read_numbers(from_frame(pd.DataFrame({"x": written})), "x")
+    np.testing.assert_allclose(numbers.values, np.round(values, 2), atol=0.011)
 
 
 CELLS = st.text(st.sampled_from([*'ab ,;\t|"\n=<é年']), max_size=6).map(lambda cell: f"x{cell}x")

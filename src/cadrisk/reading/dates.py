@@ -218,7 +218,9 @@ def _dates(year: Array, month: Array, day: Array) -> Array:
 
 def _bare_numbers(texts: dict[int, str]) -> dict[int, np.datetime64]:
     """The dates of the cells that are a year, or a spreadsheet's count of days."""
-    dates = {index: np.datetime64(text, "s") for index, text in texts.items() if _YEAR.fullmatch(text)}
+    dates: dict[int, np.datetime64] = {
+        index: np.datetime64(text, "s") for index, text in texts.items() if _YEAR.fullmatch(text)
+    }
     counts = {index: float(text) for index, text in texts.items() if _DAY_COUNT.fullmatch(text)}
     if counts and np.median(list(counts.values())) >= _LEAST_SPREADSHEET_COUNT:
         for index, count in counts.items():

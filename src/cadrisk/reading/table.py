@@ -122,6 +122,7 @@ def from_frame(frame: pd.DataFrame, source: str = "The DataFrame") -> Table:
 def _cells(column: pd.Series) -> Array:
     if column.dtype.kind == "f":
         values = column.to_numpy(float, na_value=np.nan)
+        values = np.where(np.isnan(values), np.nan, values)  # R's NA is a NaN that warns in arithmetic
         with np.errstate(over="ignore"):
             single = values.astype(np.float32)
         if (values % 1 > 0).any() and np.array_equal(single, values, equal_nan=True):
