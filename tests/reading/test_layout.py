@@ -105,6 +105,12 @@ def test_a_column_without_a_name_is_not_dropped(name):
     assert run_file(save([NAMES, *[[*row, "7"] for row in ROWS]], name)).refused("column 8", "no name")
 
 
+def test_a_table_that_pandas_saved_twice_is_read():
+    TABLE.to_csv("a.csv")
+    read("a.csv").to_csv("a.csv")
+    assert list(cells("a.csv")) == ["Unnamed: 1", "Unnamed: 0", *NAMES]
+
+
 @BOTH
 def test_a_footnote_is_no_patient(name):
     assert cells(save([NAMES, *ROWS, ["Source: ward 3"]], name, merges=["A42:G42"])) == CLEAN

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
+from itertools import count
 from typing import Any, Self
 
 import numpy as np
@@ -100,7 +101,12 @@ def column_key(name: Any) -> str:
 
 def column_names(header: Sequence[Any], source: str) -> list[str]:
     """A different name for each cell of the `header` of the file `source`."""
-    names = [column_name(cell) or f"Unnamed: {position}" for position, cell in enumerate(header)]
+    names = [column_name(cell) for cell in header]
+    for position, name in enumerate(names):
+        if not name:
+            # A table that pandas has saved twice already has such a name.
+            spare_names = (f"Unnamed: {number}" for number in count(position))
+            names[position] = next(spare for spare in spare_names if spare not in names)
     if len(set(names)) < len(names):
         name, times = Counter(names).most_common(1)[0]
         raise UserError(f"{source} has {times} columns named '{name}'. Give each its own name.")
