@@ -162,8 +162,7 @@ def _reproduce(args: argparse.Namespace) -> "Run":
 
 def _list(args: argparse.Namespace) -> None:
     """list the experiments, datasets, models and analyses"""
-    from cadrisk.config.catalogue import Catalogue
-    from cadrisk.config.compose import GROUPS, LISTS
+    from cadrisk.config.catalogue import GROUPS, LISTS, Catalogue
 
     catalogue = Catalogue(args.config_dir)
     for group in (*GROUPS, *LISTS):

@@ -1,10 +1,13 @@
 """Sweeps and `compare`."""
 
+import time
 from pathlib import Path
 
+import psutil
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from cadrisk import Run
 from helpers import QUICK, cadrisk, patients, read, run_file
 
 FILE = ("dataset.path=cohort.csv", "dataset.target=cad")
@@ -51,3 +54,33 @@ def test_a_finished_run_is_never_replaced_by_another():
     assert run_file(patients().assign(stent=patients().cad), *QUICK).refused("stent")
     assert Path("run/predictions.csv").read_bytes() == before
     assert run_file(patients(), *QUICK).status == 0
+
+
+def test_a_killed_submitit_job_costs_the_sweep_only_that_job(monkeypatch):
+    submitit = pytest.importorskip("submitit")
+    patients().to_csv("cohort.csv", index=False)
+    submit = submitit.AutoExecutor.map_array
+
+    def submit_and_kill_the_first(executor, *arguments):
+        jobs = submit(executor, *arguments)
+        controller = psutil.Process(int(jobs[0].job_id))
+        while not controller.children():
+            time.sleep(0.01)
+        controller.children()[0].kill()
+        jobs[0]._results_timeout_s = 0  # so that the launcher gives up while the other job runs
+        return jobs
+
+    monkeypatch.setattr(submitit.AutoExecutor, "map_array", submit_and_kill_the_first)
+    monkeypatch.setattr("cadrisk.report.page.render", lambda exhibit: (b"", b"", 1))
+    Path("sweep/.launcher").mkdir(parents=True)
+    Path("sweep/.launcher/0.txt").write_text("mine")
+    swept = ("validation=holdout", "seed=1,2", "hydra.sweep.dir=sweep", "hydra/launcher=submitit_local")
+    done = cadrisk("run", "-m", *FILE, *QUICK, *swept)
+    assert done.status == 1 and "Traceback" not in done.stderr, done.stderr
+    (failure,) = Run.open("sweep").failures
+    assert failure.startswith("Job 0") and "did not finish" in failure
+    assert Path("sweep/report.html").exists() and Path("sweep/.launcher/0.txt").read_text() == "mine"
+
+
+def test_a_launcher_that_does_not_exist_is_refused():
+    assert cadrisk("run", "-m", "seed=1,2", "hydra/launcher=absent").refused("could not start", "absent")

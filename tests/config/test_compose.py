@@ -6,7 +6,7 @@ import yaml
 from cadrisk.analyses.common.registry import prepare
 from cadrisk.config.catalogue import Catalogue
 from cadrisk.config.compose import compose
-from cadrisk.config.overrides import expand
+from cadrisk.config.sweeps import expand
 from cadrisk.evaluation.preflight import check_models
 from helpers import QUICK, cadrisk, cohort_of, patients
 
@@ -15,6 +15,10 @@ FILES = Catalogue().files
 
 def config(*overrides):
     return compose(overrides).config
+
+
+def jobs_of(*overrides):
+    return expand(overrides, Catalogue())
 
 
 @pytest.mark.parametrize("name", FILES("experiment"))
@@ -127,10 +131,10 @@ def test_lists_of_names_stay_text():
 
 def test_a_sweep_splits_values_but_not_lists_or_the_name_of_a_file():
     Path("a,b.csv").touch()
-    jobs = expand(["dataset.path=a,b.csv", "models=[svm,knn],[ridge]", "dataset.drop=[x,y]", "seed=range(2)"])
+    jobs = jobs_of("dataset.path=a,b.csv", "models=[svm,knn],[ridge]", "dataset.drop=[x,y]", "seed=range(2)")
     assert len(jobs) == 4
     assert jobs[1] == ["dataset.path=a,b.csv", "models=[svm,knn]", "dataset.drop=[x,y]", "seed=1"]
-    assert expand(["dataset.path=one.csv,two.csv"]) == [["dataset.path=one.csv"], ["dataset.path=two.csv"]]
+    assert jobs_of("dataset.path=one.csv,two.csv") == [["dataset.path=one.csv"], ["dataset.path=two.csv"]]
 
 
 def test_a_model_and_an_experiment_are_one_file_each_in_the_users_folder():

@@ -7,33 +7,40 @@ from cadrisk.engine.fits import digest
 from cadrisk.errors import UserError
 from cadrisk.reading.text import natural
 from cadrisk.report.comparison import write_comparison
+from cadrisk.store.drafts import DRAFT
 from cadrisk.store.folder import claim, new_folder, write_manifest
 from cadrisk.store.runs import Run
 
 
 def compare(*runs: str | Path | Run, folder: str | Path | None = None) -> Run:
-    """Compare runs, or all the jobs of a sweep, in a new folder with its own report."""
-    found = [job for given in runs for job in _runs_in(given)]
-    if not found:
+    """Compare runs in a folder with its own report.
+
+    Args:
+        runs: Finished runs, or sweeps, which stand for all their jobs.
+        folder: Where to write. By default, a new folder under `outputs`.
+    """
+    compared = [job for given in runs for job in _runs_in(given)]
+    if not compared:
         raise UserError("Name the runs, or the sweep, to compare.")
-    return combine(found, new_folder("comparison") if folder is None else Path(folder), [])
-
-
-def combine(runs: list[Run], folder: Path, failures: Sequence[str], identity: str | None = None) -> Run:
-    identity = identity or digest([run.manifest["identity"] for run in runs])
+    folder = new_folder("comparison") if folder is None else Path(folder).expanduser()
+    identity = digest([run.manifest["identity"] for run in compared])
     with claim(folder, identity) as draft:
-        failures = [*failures, *write_comparison(runs, draft, failures)]
-        write_manifest(
-            draft, "comparison", identity, runs=[str(run.folder) for run in runs], failures=failures
-        )
+        combine(compared, draft, identity)
     return Run.open(folder)
+
+
+def combine(runs: list[Run], draft: Path, identity: str, *, failures: Sequence[str] = ()) -> None:
+    """Write the comparison of `runs` into a claimed folder's `draft`. Its report lists `failures`."""
+    failures = [*failures, *write_comparison(runs, draft, failures)]
+    write_manifest(draft, "comparison", identity, runs=[str(run.folder) for run in runs], failures=failures)
 
 
 def _runs_in(given: str | Path | Run) -> list[Run]:
     folder = given.folder if isinstance(given, Run) else Path(given).expanduser()
-    if (folder / "manifest.json").exists() and Run.open(folder).manifest["kind"] != "comparison":
-        return [Run.open(folder)]
-    jobs = sorted((path.parent for path in folder.glob("*/manifest.json")), key=lambda job: natural(job.name))
+    if (folder / "manifest.json").exists() and (run := Run.open(folder)).manifest["kind"] != "comparison":
+        return [run]
+    jobs = [path.parent for path in folder.glob("*/manifest.json") if path.parent.name != DRAFT]
+    jobs.sort(key=lambda job: natural(job.name))
     runs = [run for run in map(Run.open, jobs) if run.manifest["kind"] != "comparison"]
     if not runs:
         raise UserError(

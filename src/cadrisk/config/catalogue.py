@@ -6,11 +6,16 @@ from typing import Any
 
 import yaml
 from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
 
 from cadrisk.config.locations import CONF
-from cadrisk.errors import UserError, suggestion
+from cadrisk.errors import UserError, refuse_unknown, suggestion
 
 Tree = dict[str, Any]
+
+# One file is chosen from each group, and any number for each list.
+GROUPS = ("experiment", "dataset", "preprocessing", "augmentation", "search", "validation")
+LISTS = ("models", "analyses")
 
 
 def merge(base: Any, over: Any) -> Any:
@@ -23,7 +28,9 @@ def merge(base: Any, over: Any) -> Any:
 def merge_model(base: Tree, over: Tree) -> Tree:
     """As `merge`, but a parameter that `over` fixes leaves the grid."""
     fixed = over.get("params")
-    return merge(merge(base, {"grid": dict.fromkeys(fixed)} if isinstance(fixed, dict) else {}), over)
+    if isinstance(fixed, dict):
+        base = merge(base, {"grid": dict.fromkeys(fixed)})
+    return merge(base, over)
 
 
 def selection(entries: Any, key: str) -> dict[str, Tree]:
@@ -38,23 +45,25 @@ def selection(entries: Any, key: str) -> dict[str, Tree]:
 
 
 class Catalogue:
-    def __init__(self, own_folder: Path | None = None) -> None:
+    """The built-in files, and those in the user's `config_dir`."""
+
+    def __init__(self, config_dir: Path | None = None) -> None:
         self.folders = [CONF]
-        if own_folder:
-            if not own_folder.is_dir():
-                raise UserError(f"--config-dir {own_folder} is not a folder.")
-            for path in own_folder.glob("*/*.yaml"):
-                if (CONF / path.relative_to(own_folder)).exists():
-                    raise UserError(f"{path} has the name of a built-in file. Rename it.")
-            self.folders.append(own_folder.resolve())
+        if config_dir is None:
+            return
+        if not config_dir.is_dir():
+            raise UserError(f"--config-dir {config_dir} is not a folder.")
+        files = config_dir.glob("*/*.yaml")
+        if clashing := [path for path in files if (CONF / path.relative_to(config_dir)).exists()]:
+            raise UserError(f"{clashing[0]} has the name of a built-in file. Rename it.")
+        self.folders.append(config_dir.resolve())
 
     def files(self, group: str) -> dict[str, Path]:
         return {path.stem: path for top in self.folders for path in sorted(top.glob(f"{group}/*.yaml"))}
 
     def find(self, group: str, name: str) -> Path:
         files = self.files(group)
-        if name not in files:
-            raise UserError(f"{group}: there is no '{name}'. {suggestion(name, files)}")
+        refuse_unknown([name], files, group)
         return files[name]
 
     def about(self, group: str) -> dict[str, str]:
@@ -67,23 +76,35 @@ class Catalogue:
 
     def read(self, group: str, name: str) -> Tree:
         """A file's settings, on top of those of the siblings that its defaults list names."""
-        path = self.find(group, name)
-        try:
-            tree: Any = OmegaConf.to_container(OmegaConf.load(path))
-        except yaml.YAMLError as error:
-            raise UserError(f"{path} is not valid YAML: {error}") from error
+        tree = self._load(group, name)
         base: Tree = {}
         for sibling in tree.pop("defaults", []):
-            base = base if sibling == "_self_" else merge(base, self.read(group, sibling))
+            if sibling != "_self_":
+                base = merge(base, self.read(group, sibling))
         return merge(base, tree)
+
+    def sets(self, group: str, name: str, key: str) -> bool:
+        """Whether a file, or a sibling that it builds on, has the setting `key`."""
+        tree = self._load(group, name)
+        siblings = [sibling for sibling in self.files(group) if sibling in tree.get("defaults", [])]
+        return key in tree or any(self.sets(group, sibling, key) for sibling in siblings)
+
+    def _load(self, group: str, name: str) -> Any:
+        path = self.find(group, name)
+        try:
+            return OmegaConf.to_container(OmegaConf.load(path))
+        except (yaml.YAMLError, OmegaConfBaseException) as error:
+            raise UserError(f"{path} is not valid YAML: {error}") from error
 
     def model(self, name: str, settings: Tree, inherited: Tree) -> Tree:
         """A model in full: its file, then `settings`, with the run's preprocessing and augmentation."""
         tree = merge_model(self.read("models", settings.get("base", name)), settings)
         tree.pop("base", None)
         for group in ("preprocessing", "augmentation"):
-            own = tree.get(group) or {}
-            tree[group] = self.read(group, own) if isinstance(own, str) else merge(inherited[group], own)
+            given = tree.get(group) or {}
+            tree[group] = (
+                self.read(group, given) if isinstance(given, str) else merge(inherited[group], given)
+            )
         tree.setdefault("features", inherited.get("features"))
         for key in ("params", "grid"):
             tree[key] = tree.get(key) or {}
@@ -96,23 +117,19 @@ class Catalogue:
     def _levels(self, name: str, stack: Tree) -> list[Tree]:
         members = selection(stack.pop("members", None), f"models.{name}.members")
         levels = [selection(level, f"models.{name}.levels") for level in stack["levels"]]
-        used = [member for level in levels for member in level]
-        for member in members.keys() - used:
-            raise UserError(f"models.{name}.members: there is no '{member}'. {suggestion(member, used)}")
-        # Upper levels see the predictions below them, which need neither imputing nor resampling.
-        above: Tree = {"preprocessing": {}, "augmentation": {}}
-        return [
-            {
-                member: self.model(
-                    member, merge_model(own, members.get(member, {})), above if depth else stack
-                )
-                for member, own in level.items()
-            }
-            for depth, level in enumerate(levels)
-        ]
+        refuse_unknown(members, [member for level in levels for member in level], f"models.{name}.members")
+        inherited = stack
+        in_full = []
+        for level in levels:
+            merged = {member: merge_model(level[member], members.get(member, {})) for member in level}
+            in_full.append({member: self.model(member, merged[member], inherited) for member in level})
+            # Upper levels see the predictions below them, which need neither imputing nor resampling.
+            inherited = {"preprocessing": {}, "augmentation": {}}
+        return in_full
 
     def analysis(self, name: str, settings: Tree) -> Tree:
+        """An analysis's options: its file, then `settings`."""
         options = self.read("analyses", name)
-        for key in settings.keys() - options:
-            raise UserError(f"analyses.{name}: unknown key '{key}'. {suggestion(key, options)}")
+        if unknown := [key for key in settings if key not in options]:
+            raise UserError(f"analyses.{name}: unknown key '{unknown[0]}'. {suggestion(unknown[0], options)}")
         return options | settings

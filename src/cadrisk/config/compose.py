@@ -1,28 +1,26 @@
 """Hydra composes the groups and the experiment; the study file and then the overrides go on top."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
 from typing import Any
 
-import hydra
 import yaml
-from hydra.errors import HydraException
-from omegaconf import OmegaConf
-from omegaconf.errors import OmegaConfBaseException
 from pydantic import ValidationError
 
 from cadrisk.config import overrides as grammar
-from cadrisk.config.catalogue import Catalogue, Tree, merge, merge_model, selection
+from cadrisk.config.catalogue import GROUPS, LISTS, Catalogue, Tree, merge, merge_model, selection
 from cadrisk.config.dataset import DatasetConfig
-from cadrisk.config.encoding import decode
-from cadrisk.config.locations import CONF
+from cadrisk.config.groups import compose_groups
+from cadrisk.config.references import protect_text, resolve
 from cadrisk.config.schema import Config
-from cadrisk.errors import UserError, suggestion
+from cadrisk.config.study import read_study
+from cadrisk.errors import UserError, refuse_unknown, suggestion
 
-GROUPS = ("experiment", "dataset", "preprocessing", "augmentation", "search", "validation")
-LISTS = ("models", "analyses")
+_LIST_ENTRY = re.compile(r"(models|analyses)\.([^.]+)")
+_STACK_MEMBER = re.compile(r"models\..*\.members\.[^.]+")
 
 
 @dataclass(frozen=True)
@@ -31,43 +29,62 @@ class Job:
     folder: Path | None
 
 
-def compose(overrides: Sequence[str] = (), study: Path | None = None, config_dir: Path | None = None) -> Job:
+def compose(
+    overrides: Sequence[str] = (),
+    study: Path | None = None,
+    config_dir: Path | None = None,
+    *,
+    in_sweep: bool = False,
+) -> Job:
+    """One run's settings, checked.
+
+    Args:
+        overrides: `key=value` settings, which win over all others.
+        study: A study file, which wins over the experiment.
+        config_dir: The user's own experiments, models and so on.
+        in_sweep: Whether the job's `folder` is to be that of its sweep.
+    """
+    typed_keys = {grammar.split(override)[0] for override in overrides}
+    if "hydra.sweep.dir" in typed_keys and not in_sweep:
+        raise UserError("hydra.sweep.dir belongs to sweeps (-m). A run takes hydra.run.dir.")
     catalogue = Catalogue(config_dir)
-    typed = [_layer(*grammar.split(override)) for override in overrides]
-    # Whole lists first, so that `models.x.grid...` may stand before `models=[x]`.
-    typed.sort(key=lambda layer: not any(isinstance(layer.get(key), list) for key in LISTS))
-    layers = [*(_study_layers(study) if study else []), *typed]
+    typed, removed = _read_overrides(overrides)
+    layers = [protect_text(layer) for layer in ([read_study(study), *typed] if study else typed)]
 
-    chosen = {key: v for layer in layers for key, v in layer.items() if key in GROUPS and isinstance(v, str)}
-    if any(isinstance(given := layer.get("dataset"), dict) and "path" in given for layer in layers):
-        chosen.setdefault("dataset", "file")
-    tree = _compose_groups(chosen, catalogue)
-    tree["name"] = chosen.get("experiment") or (study.stem if study else chosen.get("dataset", "uci"))
-    for layer in layers:
-        tree = _apply(tree, {k: v for k, v in layer.items() if not (k in GROUPS and isinstance(v, str))})
+    chosen = _chosen_groups(layers)
+    tree = compose_groups(chosen, catalogue)
+    tree["name"] = _name(chosen, study)
+    layers = [{key: value for key, value in layer.items() if not _is_choice(key, value)} for layer in layers]
+    tree["models"] = _default_models(tree, layers)
+    tree.pop("follow_up_models", None)
+    tree = reduce(_apply, layers, tree)
+    for key, name in removed:
+        _remove(tree, key, name)
 
-    folder = _run_folder(tree.pop("hydra", {}))
-    tree["models"] = {name: catalogue.model(name, own, tree) for name, own in tree["models"].items()}
-    tree["analyses"] = {name: catalogue.analysis(name, own) for name, own in tree["analyses"].items()}
+    tree["models"] = {name: catalogue.model(name, given, tree) for name, given in tree["models"].items()}
+    tree["analyses"] = {name: catalogue.analysis(name, given) for name, given in tree["analyses"].items()}
+    tree["hydra"] = _folder(tree.get("hydra", {}), in_sweep=in_sweep)
+    tree = resolve(tree)
+    folder = tree.pop("hydra")
     try:
-        return Job(Config.model_validate(tree), folder)
+        config = Config.model_validate(tree)
     except ValidationError as error:
         raise UserError(explain(error)) from error
+    return Job(config, None if folder is None else Path(str(folder)).expanduser())
 
 
 def describe(config: Config, package: str | None) -> str:
+    """`config` as YAML, or only what stands under the dotted key `package`."""
     tree = config.model_dump(mode="json")
     for key in package.split(".") if package else ():
-        if not isinstance(tree, dict) or key not in tree:
-            raise UserError(
-                f"--package: there is no '{key}'. {suggestion(key, tree if isinstance(tree, dict) else ())}"
-            )
-        tree = tree[key]
+        known = tree if isinstance(tree, dict) else {}
+        refuse_unknown([key], known, "--package")
+        tree = known[key]
     return yaml.safe_dump(tree, sort_keys=False, allow_unicode=True)
 
 
 def dataset_settings(overrides: Sequence[str], base: Tree | None = None) -> DatasetConfig:
-    """For the commands that read a file without running a study."""
+    """`overrides` on top of `base`, for the commands that read a file without running a study."""
     tree = base or {}
     for key, value in map(grammar.split, overrides):
         if not key.startswith("dataset."):
@@ -92,25 +109,20 @@ def explain(error: ValidationError, prefix: str = "") -> str:
     return message if first["type"] == "missing" else f"{message}, not {first['input']!r}."
 
 
-def _compose_groups(chosen: dict[str, str], catalogue: Catalogue) -> Tree:
-    for group, name in chosen.items():
-        catalogue.find(group, name)
-    search_path = ",".join(f"'file://{folder.as_posix()}'" for folder in catalogue.folders[1:])
-    try:
-        with hydra.initialize_config_dir(str(CONF), version_base="1.3"):
-            choices = [f"{group}={name}" for group, name in chosen.items()]
-            composed = hydra.compose("config", [*choices, f"hydra.searchpath=[{search_path}]"])
-        tree: Any = OmegaConf.to_container(composed, resolve=True)
-    except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
-        raise UserError(f"The config files cannot be combined: {error}") from error
-
-    # Hydra lets an experiment's values outlive the group they were meant for. The user's choice wins.
-    for group in chosen.keys() - {"experiment"}:
-        own = catalogue.read(group, chosen[group])
-        tree[group] = merge(tree[group], own) if group in ("search", "validation") else own
-    if "dataset" in chosen:
-        tree["published"] = None
-    return tree | {key: selection(tree[key], key) for key in LISTS}
+def _read_overrides(overrides: Sequence[str]) -> tuple[list[Tree], list[tuple[str, str]]]:
+    """A layer for each override, and apart from them the entries to remove, as (list, name)."""
+    layers = []
+    removed = []
+    for key, value in map(grammar.split, overrides):
+        if value == "null" and (entry := _LIST_ENTRY.fullmatch(key)):
+            removed.append((entry[1], entry[2]))
+        elif value == "null" and _STACK_MEMBER.fullmatch(key):
+            raise UserError(f"{key}: to leave a member out, give the stack's `levels` without it.")
+        else:
+            layers.append(_layer(key, value))
+    # Whole lists first, so that `models.x.grid...` may stand before `models=[x]`.
+    layers.sort(key=lambda layer: not any(isinstance(layer.get(key), list) for key in LISTS))
+    return layers, removed
 
 
 def _layer(key: str, value: str) -> Tree:
@@ -122,53 +134,93 @@ def _layer(key: str, value: str) -> Tree:
     path = key.split(".")
     if path[:2] == ["dataset", "columns"] and len(path) > 4 and "levels" not in path[:-1]:
         path = [*path[:2], ".".join(path[2:-1]), path[-1]]  # a column's name may hold dots
-    return reduce(lambda inner, name: {name: inner}, reversed(path), parsed)
+    for name in reversed(path):
+        parsed = {name: parsed}
+    return parsed
+
+
+def _is_choice(key: str, value: Any) -> bool:
+    return key in GROUPS and isinstance(value, str)
+
+
+def _dataset_layers(layers: list[Tree]) -> list[Tree]:
+    return [layer["dataset"] for layer in layers if isinstance(layer.get("dataset"), dict)]
+
+
+def _chosen_groups(layers: list[Tree]) -> dict[str, str]:
+    chosen = {key: value for layer in layers for key, value in layer.items() if _is_choice(key, value)}
+    if any("path" in dataset for dataset in _dataset_layers(layers)):
+        chosen.setdefault("dataset", "file")
+    return chosen
+
+
+def _name(chosen: dict[str, str], study: Path | None) -> str:
+    if "experiment" in chosen:
+        return chosen["experiment"]
+    if study:
+        return protect_text(study.stem, as_text=True)
+    return chosen.get("dataset", "uci")
+
+
+def _default_models(tree: Tree, layers: list[Tree]) -> Tree:
+    """A list of models in any layer replaces these."""
+    dataset = reduce(merge, _dataset_layers([tree, *layers]), {})
+    if dataset.get("time") and "follow_up_models" in tree:
+        return selection(tree["follow_up_models"], "follow_up_models")
+    return tree["models"]
 
 
 def _apply(tree: Tree, layer: Tree) -> Tree:
+    if "follow_up_models" in layer:
+        raise UserError("follow_up_models is only the default of models. Set models.")
     merged = merge(tree, layer)
     for key in layer.keys() & LISTS:
         given = selection(layer[key], key)
         if isinstance(layer[key], dict):
-            for name in given.keys() - tree[key]:
-                raise UserError(
-                    f"{key}.{name}: '{name}' is not in {key}=[...]. {suggestion(name, tree[key])}"
-                )
+            _check_listed(given, tree, key)
             given = {name: given.get(name, {}) for name in tree[key]}
         combine = merge_model if key == "models" else merge
-        merged[key] = {name: combine(tree[key].get(name, {}), own) for name, own in given.items()}
+        merged[key] = {name: combine(tree[key].get(name, {}), settings) for name, settings in given.items()}
     if isinstance(layer.get("models"), list) and "explain" not in layer and isinstance(tree["explain"], list):
         merged["explain"] = [name for name in tree["explain"] if name in merged["models"]]
     return merged
 
 
-def _study_layers(path: Path) -> list[Tree]:
-    try:
-        text = decode(path.read_bytes())
-        study, as_text = yaml.safe_load(text), yaml.load(text, yaml.BaseLoader)
-    except OSError as error:
-        raise UserError(f"Cannot open the study file {path}: {error.strerror}.") from error
-    except yaml.YAMLError as error:
-        raise UserError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
-    if not isinstance(study, dict):
-        raise UserError(f"{path} holds no settings. `cadrisk init` writes a study file to start from.")
-    if isinstance(study.get("dataset"), dict):
-        study["dataset"] = dataset = _without_blanks(as_text["dataset"])
-        if isinstance(dataset.get("path"), str):
-            dataset["path"] = str(path.parent / Path(dataset["path"]).expanduser())
-    return [study]
+def _remove(tree: Tree, key: str, name: str) -> None:
+    _check_listed([name], tree, key)
+    del tree[key][name]
+    if key == "models" and isinstance(tree["explain"], list):
+        tree["explain"] = [explained for explained in tree["explain"] if explained != name]
 
 
-def _without_blanks(tree: Any) -> Any:
+def _check_listed(given: Iterable[str], tree: Tree, key: str) -> None:
+    if unlisted := [name for name in given if name not in tree[key]]:
+        name = unlisted[0]
+        raise UserError(f"{key}.{name}: '{name}' is not in {key}=[...]. {suggestion(name, tree[key])}")
+
+
+def _folder(settings: Any, *, in_sweep: bool) -> str | None:
+    """The folder that Hydra's `settings` name, with its references unresolved."""
+    given = _flattened(settings, "hydra")
+    if others := [key for key in given if key not in grammar.FOLDER_KEYS]:
+        raise UserError(
+            f"{others[0]}: of Hydra's own settings, cadrisk takes hydra.run.dir and hydra.sweep.dir, "
+            "and on the command line of a sweep (-m) those of its launcher."
+        )
+    run_folder = given.get("hydra.run.dir")
+    if not in_sweep:
+        return run_folder
+    if sweep_folder := given.get("hydra.sweep.dir"):
+        return sweep_folder
+    if "${" in str(run_folder):
+        raise UserError("hydra.run.dir may differ between the jobs. Name their folder with hydra.sweep.dir.")
+    return run_folder
+
+
+def _flattened(tree: Any, key: str) -> dict[str, Any]:
     if not isinstance(tree, dict):
-        return tree
-    return {key: _without_blanks(value) for key, value in tree.items() if value not in ("", "null", "~")}
-
-
-def _run_folder(settings: Any) -> Path | None:
-    match settings:
-        case {"run": {"dir": str(folder)}} if len(settings) == 1:
-            return Path(folder).expanduser()
-        case {} if not settings:
-            return None
-    raise UserError("Of Hydra's own settings, a run takes hydra.run.dir; the others belong to sweeps (-m).")
+        return {key: tree}
+    flat: dict[str, Any] = {}
+    for name, inner in tree.items():
+        flat |= _flattened(inner, f"{key}.{name}")
+    return flat

@@ -8,7 +8,10 @@ from cadrisk.errors import suggestion
 
 
 def several(value: Any) -> Any:
-    return () if value is None else value if isinstance(value, list | tuple) else (value,)
+    """One value, or none, where a list of them may stand."""
+    if value is None:
+        return ()
+    return value if isinstance(value, list | tuple) else (value,)
 
 
 Texts = Annotated[tuple[str, ...], BeforeValidator(several)]
@@ -20,7 +23,6 @@ class Settings(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _refuse_unknown_keys(cls, given: Any) -> Any:
-        for key in given if isinstance(given, dict) else ():
-            if key not in cls.model_fields:
-                raise ValueError(f"unknown key '{key}'. {suggestion(str(key), cls.model_fields)}")
+        if isinstance(given, dict) and (unknown := [key for key in given if key not in cls.model_fields]):
+            raise ValueError(f"unknown key '{unknown[0]}'. {suggestion(str(unknown[0]), cls.model_fields)}")
         return given
