@@ -75,7 +75,7 @@ def predict_file(
     added = score(saved, table, settings, explain=explain)
     renamed = _out_of_the_way(list(table.cells), added)
     given = {renamed.get(name, name): cells for name, cells in table.cells.items()}
-    write_scores(output, given | added)
+    write_scores(output, given | added, scored=path)
     for finding in table.findings[1:]:
         log.info(finding.on_terminal)
     if flagged := int((added["flags"] != "").sum()):
