@@ -31,7 +31,7 @@ class Column:
     pooled: bool = False  # the last level stands for all that only a few patients had
     dash_is_missing: bool = False  # a yes/no column that was not written with + and -
     written_unit: str = ""  # as the cells or the heading had it
-    decimal_mark: str = "."
+    decimal_mark: str = "."  # empty if all values were whole
     thousands_mark: str = ""
     never_negative: bool = False
     codes: tuple[float, ...] = ()  # the values of a number that took only a few small whole ones

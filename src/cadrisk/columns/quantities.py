@@ -78,7 +78,8 @@ def describe_quantity(
     """`column` with what its `numbers` show, its values, and what was decided on the way."""
     name = column.name
     column = _with_unit(column, table, declared, numbers, patient)
-    column = replace(column, decimal_mark=numbers.decimal_mark, thousands_mark=numbers.thousands_mark)
+    decimal_mark = numbers.decimal_mark if (numbers.values % 1 > 0).any() else ""
+    column = replace(column, decimal_mark=decimal_mark, thousands_mark=numbers.thousands_mark)
     codes_guessed = declared.missing is None and declared.kind is None
     if codes_guessed:
         column = replace(column, missing=_missing_codes(numbers.values[~np.isnan(numbers.values)]))

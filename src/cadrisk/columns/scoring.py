@@ -129,7 +129,7 @@ def _read_numbers(column: Column, table: Table, name: str) -> tuple[Array, Troub
 
 
 def _settle_marks(column: Column, table: Table, name: str, numbers: Numbers) -> Numbers:
-    """Read 1,250 as the user says, or as the training range or the training file's marks show."""
+    """Read 1,250 as the user says, or else as the model expects. The file can only confirm or contradict."""
     marks = numbers.open_marks
     if not numbers.ambiguous.any():
         return numbers
@@ -138,10 +138,11 @@ def _settle_marks(column: Column, table: Table, name: str, numbers: Numbers) -> 
     fits_as_fraction = ~column.is_far(numbers.values)
     fits_as_thousands = ~column.is_far(1000 * np.where(numbers.ambiguous, numbers.values, 0))
     range_decides = fits_as_fraction != fits_as_thousands
-    thousands = np.where(range_decides, fits_as_thousands, marks == column.thousands_mark)
-    doubtful = ~range_decides & ~np.isin(marks, [column.decimal_mark, column.thousands_mark])
+    thousands = np.where(range_decides, fits_as_thousands, marks != column.decimal_mark)
     if decimal_marks := marks_in_use(table, name):
-        doubtful |= thousands == np.isin(marks, list(decimal_marks))
+        doubtful = thousands == np.isin(marks, list(decimal_marks))
+    else:
+        doubtful = ~range_decides & (marks != column.thousands_mark)
     doubtful &= numbers.ambiguous
     if doubtful.any():
         raise Stop([ambiguity(table, name, doubtful)])
