@@ -83,7 +83,7 @@ class Column:
         """Every folded text that stands for a level. Spellings outrank names, and both outrank synonyms."""
         spellings = [fold(level) for level in self.listed_levels]
         names = [fold(name) for name in self.listed_levels.values()]
-        positions = {}
+        positions: dict[str, int] = {}
         if self.blank_is_no and len(spellings) == 2:
             positions |= {text: int(meaning == "yes") for text, meaning in YES_NO.items()}
         positions |= _synonym_positions(spellings)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from cadrisk.arrays import Array
 from cadrisk.columns.quantities import split_heading
 from cadrisk.reading.table import Table
 from cadrisk.reading.text import MISSING, fold, spelling
@@ -46,7 +47,7 @@ def split_pressures(table: Table, name: str, halves: tuple[str, str]) -> Table:
     """The table with two columns called `halves` in the place of the column `name`."""
     positions, cells = table.distinct(name)
     by_row = np.array([_split(cell) for cell in cells], object).reshape(-1, 2)[positions]
-    columns = {}
+    columns: dict[str, Array] = {}
     for other, other_cells in table.cells.items():
         columns |= dict(zip(halves, by_row.T, strict=True)) if other == name else {other: other_cells}
     label = split_heading(table.labels.get(name, name))[0]

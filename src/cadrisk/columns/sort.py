@@ -106,7 +106,7 @@ def _split_all_pressures(
     categories = [name for name, config in dataset.columns.items() if config.kind == "category"]
     kept_whole = spent | {table.find(name) for name in (*dataset.drop, *categories)}
     pressures = [name for name in table.cells if name not in kept_whole and holds_pressures(table, name)]
-    sources = {}
+    sources: dict[str, str] = {}
     for name in pressures:
         systolic, diastolic = halves_of(name)
         table = split_pressures(table, name, (systolic, diastolic))
