@@ -4,12 +4,14 @@ import argparse
 import errno
 import gc
 import logging
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cadrisk import __version__
+from cadrisk.commands.interrupts import CtrlC
 from cadrisk.errors import UserError
 
 if TYPE_CHECKING:
@@ -26,66 +28,97 @@ _EXAMPLES = """examples:
 exit status: 0 done, 1 a part failed, 2 a mistake in the input, 130 interrupted"""
 
 
+_DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+# Python's default of a few hundred has it search the libraries' objects for garbage again and again.
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+
+
 def _parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
-    layout: Any = {"formatter_class": argparse.RawDescriptionHelpFormatter}
+    """The program's parser, and that of each command."""
+    layout: Any = {"epilog": _EXAMPLES, "formatter_class": argparse.RawDescriptionHelpFormatter}
     about = "Develop, validate and explain coronary artery disease risk models."
-    parser = argparse.ArgumentParser("cadrisk", description=about, epilog=_EXAMPLES, **layout)
+    parser = argparse.ArgumentParser("cadrisk", description=about, **layout)
     parser.add_argument("--version", action="version", version=f"cadrisk {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
-    def command(function: Any, *positionals: tuple[str, str], **extra: Any) -> argparse.ArgumentParser:
-        own = commands.add_parser(
-            function.__name__[1:], help=function.__doc__, description=function.__doc__, **extra
-        )
-        own.set_defaults(function=function)
-        own.add_argument("-v", "--verbose", action="store_true", help="log each step, and tracebacks")
-        for name, meaning in positionals:
-            own.add_argument(name.lower(), metavar=name, type=Path, help=meaning)
-        return own
+    def command(function: Any, **options: Any) -> argparse.ArgumentParser:
+        name = function.__name__.removeprefix("_")
+        added = commands.add_parser(name, help=function.__doc__, description=function.__doc__, **options)
+        added.set_defaults(function=function)
+        added.add_argument("-v", "--verbose", action="store_true", help="log each step, and tracebacks")
+        return added
 
-    run = command(_run, epilog=_EXAMPLES, **layout)
+    run = command(_run, **layout)
     run.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help="settings, in Hydra's grammar")
     run.add_argument("-m", "--multirun", action="store_true", help="sweep over comma-separated values")
-    run.add_argument("--study", type=Path, metavar="FILE", help="a study file from `cadrisk init`")
-    run.add_argument(
-        "-cd", "--config-dir", type=Path, metavar="DIR", help="your own experiments, models, ..."
-    )
+    run.add_argument("--study", type=_path, metavar="FILE", help="a study file from `cadrisk init`")
+    _add_config_dir(run)
     run.add_argument("-c", "--cfg", choices=["job", "all"], help="print the resolved config and stop")
     run.add_argument("-p", "--package", metavar="KEY", help="with --cfg, print only this part")
     run.add_argument("--resolve", action="store_true", help="accepted with --cfg, which always resolves")
 
-    saved, table = (
-        ("RUN", "the folder of a finished run"),
-        ("FILE", "CSV, TSV, Excel, Parquet, SPSS or Stata"),
-    )
-    init, predict, validate = (
-        command(_init, table),
-        command(_predict, saved, table),
-        command(_validate, saved, table),
-    )
-    init.add_argument("-o", "--output", type=Path, default=Path("study.yaml"), help="default: study.yaml")
-    predict.add_argument("-o", "--output", type=Path, help="default: the file's name with _risks.csv")
-    predict.add_argument("--explain", action="store_true", help="add each patient's three main reasons")
-    for own in (init, validate):
-        own.add_argument("--target", required=own is init, metavar="COLUMN", help="the outcome's column")
-        own.add_argument("--positive", metavar="VALUE", help="the outcome's value that means disease")
-    for own in (predict, validate):
-        own.add_argument("--model", help="default: the run's first model")
-    for own in (init, predict, validate):
-        own.add_argument("overrides", nargs="*", metavar="dataset.KEY=VALUE", help="how to read the file")
+    init = command(_init)
+    _add_file(init)
+    _add_outcome(init, required=True)
+    init.add_argument("-o", "--output", type=_path, default=Path("study.yaml"), help="default: study.yaml")
 
-    compare, reproduce = command(_compare), command(_reproduce)
-    compare.add_argument("runs", nargs="+", type=Path, metavar="RUN_OR_SWEEP")
+    predict = command(_predict)
+    _add_saved_model(predict)
+    _add_file(predict)
+    predict.add_argument("-o", "--output", type=_path, help="default: the file's name with _risks.csv")
+    predict.add_argument("--explain", action="store_true", help="add each patient's three main reasons")
+
+    validate = command(_validate)
+    _add_saved_model(validate)
+    _add_file(validate)
+    _add_outcome(validate, required=False)
+    _add_folder(validate)
+
+    compare = command(_compare)
+    compare.add_argument("runs", nargs="+", type=_path, metavar="RUN_OR_SWEEP")
+    _add_folder(compare)
+
+    reproduce = command(_reproduce)
     reproduce.add_argument("experiments", nargs="*", metavar="EXPERIMENT", help="default: all")
-    for own in (validate, compare, reproduce):
-        own.add_argument(
-            "-o", "--output", type=Path, metavar="DIR", help="default: a new folder under outputs/"
-        )
-    command(_list).add_argument(
-        "-cd", "--config-dir", type=Path, metavar="DIR", help="list your own files too"
-    )
+    _add_folder(reproduce)
+
+    _add_config_dir(command(_list))
     command(_cache).add_argument("action", nargs="?", choices=["show", "clear"], default="show")
     return parser, commands.choices
+
+
+def _path(typed: str) -> Path:
+    """A shell leaves the `~` in `--output=~/risks.csv`. That of `~$cohort.xlsx` is no home."""
+    return Path(os.path.expanduser(typed))  # noqa: PTH111
+
+
+def _add_saved_model(command: argparse.ArgumentParser) -> None:
+    command.add_argument("run", metavar="RUN", type=_path, help="the folder of a finished run")
+    command.add_argument("--model", help="default: the run's first model")
+
+
+def _add_file(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "file", metavar="FILE", type=_path, help="CSV, TSV, Excel, Parquet, SPSS, Stata or SAS"
+    )
+    command.add_argument("overrides", nargs="*", metavar="dataset.KEY=VALUE", help="how to read the file")
+
+
+def _add_outcome(command: argparse.ArgumentParser, *, required: bool) -> None:
+    command.add_argument("--target", required=required, metavar="COLUMN", help="the outcome's column")
+    command.add_argument("--positive", metavar="VALUE", help="the outcome's value that means disease")
+
+
+def _add_folder(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "-o", "--output", type=_path, metavar="DIR", help="default: a new one under outputs/"
+    )
+
+
+def _add_config_dir(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "-cd", "--config-dir", type=_path, metavar="DIR", help="your own experiments, models, ..."
+    )
 
 
 def _run(args: argparse.Namespace) -> "Run | None":
@@ -129,9 +162,7 @@ def _predict(args: argparse.Namespace) -> None:
     from cadrisk.commands.predict import predict_file
 
     output = args.output or Path(f"{args.file.stem}_risks.csv")
-    predict_file(
-        args.run, args.file.expanduser(), output.expanduser(), args.model, args.explain, args.overrides
-    )
+    predict_file(args.run, args.file, output, args.model, args.explain, args.overrides)
 
 
 def _validate(args: argparse.Namespace) -> "Run":
@@ -166,12 +197,10 @@ def _list(args: argparse.Namespace) -> None:
 
     catalogue = Catalogue(args.config_dir)
     for group in (*GROUPS, *LISTS):
-        print(
-            f"{group}:",
-            *(f"  {name:<24} {about}" for name, about in catalogue.about(group).items()),
-            "",
-            sep="\n",
-        )
+        print(f"{group}:")
+        for name, about in catalogue.about(group).items():
+            print(f"  {name:<24} {about}")
+        print()
 
 
 def _cache(args: argparse.Namespace) -> None:
@@ -180,7 +209,7 @@ def _cache(args: argparse.Namespace) -> None:
 
     if args.action == "clear":
         cache.clear()
-    sizes = [size for _, size, _ in cache.entries(cache.fits_folder())]
+    sizes = [entry.size for entry in cache.entries(cache.fits_folder())]
     print(f"{cache.fits_folder()}: {len(sizes):,} entries, {sum(sizes) / 1e6:,.1f} MB")
 
 
@@ -191,46 +220,64 @@ class _Stderr(logging.Handler):
         print(prefix + self.format(record), file=sys.stderr)
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    (parser, commands), argv = _parser(), sys.argv[1:] if argv is None else argv
-    # Only a command's own parser can take options and overrides in any order.
-    args = (
-        commands[argv[0]].parse_intermixed_args(argv[1:])
-        if argv and argv[0] in commands
-        else parser.parse_args(argv)
-    )
-    log.handlers, log.propagate = [_Stderr()], False
-    log.setLevel(logging.DEBUG if args.verbose else logging.INFO)
-    if hasattr(sys.stdout, "reconfigure"):
-        sys.stdout.reconfigure(errors="backslashreplace")
-    try:
-        if finished := args.function(args):
-            from cadrisk.commands.terminal import show
+def _arguments(argv: Sequence[str]) -> argparse.Namespace:
+    parser, commands = _parser()
+    if argv and argv[0] in commands:  # only a command's own parser takes options and overrides in any order
+        return commands[argv[0]].parse_intermixed_args(argv[1:])
+    return parser.parse_args(argv)
 
-            show(finished)
-        return 1 if finished and finished.failures else 0
+
+def _execute(args: argparse.Namespace) -> int:
+    try:
+        finished = args.function(args)
+        if finished is None:
+            return 0
+        from cadrisk.commands.terminal import show
+
+        show(finished)
+        return 1 if finished.failures else 0
     except UserError as error:
         log.error(error, exc_info=args.verbose)
         return 2
     except OSError as error:
-        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        remedy = (
-            "Free some space; the same command then carries on."
-            if full
-            else "Check the path and its permissions."
-        )
-        log.error(
-            "%s: %s. %s", error.filename or "Cannot write", error.strerror, remedy, exc_info=args.verbose
-        )
-        return 1 if full else 2
+        is_full = error.errno in _DISK_FULL
+        remedy = "Check the path and its permissions."
+        if is_full:
+            remedy = "Free some space; the same command then carries on."
+        place = error.filename or "Cannot write"
+        log.error("%s: %s. %s", place, error.strerror or error, remedy, exc_info=args.verbose)
+        return 1 if is_full else 2
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command line `argv`, by default that of the process, and return its exit status."""
+    try:
+        args = _arguments(sys.argv[1:] if argv is None else argv)
+        log.handlers = [_Stderr()]
+        log.propagate = False
+        log.setLevel(logging.DEBUG if args.verbose else logging.INFO)
+        if hasattr(sys.stdout, "reconfigure"):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        return _execute(args)
     except KeyboardInterrupt:
-        log.info("Interrupted. The same command carries on from the fits that were finished.")
-        return 130
+        return _interrupted()
+
+
+def _interrupted() -> int:
+    print("Interrupted. The same command carries on from the fits that were finished.", file=sys.stderr)
+    return 130
 
 
 def program() -> int:
-    """`main` as a process of its own, which need not keep searching the libraries' objects for garbage."""
-    gc.set_threshold(200_000)
-    status = main()
-    gc.freeze()
-    return status
+    """`main` as a process of its own."""
+    ctrl_c = CtrlC()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        return main()
+    except Exception:
+        if not ctrl_c.was_pressed:
+            raise
+        return _interrupted()  # a library failed in its own clean-up
+    finally:
+        ctrl_c.ignore()
+        gc.freeze()

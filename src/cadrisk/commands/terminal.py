@@ -12,6 +12,8 @@ from rich.table import Table
 from rich.text import Text
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from cadrisk.engine.queue import Progress as Callback
     from cadrisk.store.runs import Run
 
@@ -23,62 +25,67 @@ _SHOWN = {
     "accuracy": "Accuracy",
     "f1": "F1",
     "brier": "Brier",
+    "ranked_probability_score": "RPS",
 }
-_SHOWN |= {"ranked_probability_score": "RPS"}
+_SECONDS_BETWEEN_LINES = 10
+# The costs of the fits add up to their total only to within rounding.
+_ALL_FITTED = 0.9999
+# A full bar would stop its clock while the analyses still run.
+_ROOM_FOR_ANALYSES = 1.01
 
 
 @contextmanager
 def progress() -> Iterator["Callback"]:
-    """A bar with the time left, or a line every ten seconds when there is no terminal."""
-    console, start = Console(stderr=True), time.monotonic()
+    """A bar with the time left, or a line now and then when there is no terminal."""
+    console = Console(stderr=True)
     if not console.is_terminal:
-        spoke = start
-
-        def line(done: float, total: float) -> None:
-            nonlocal spoke
-            if (now := time.monotonic()) - spoke > 10 and done < total:
-                spoke = now
-                log.info("Fitting: %.0f%% of the queue, %.0f s so far", 100 * done / total, now - start)
-
-        yield line
+        yield _progress_lines()
         return
-    columns = (
-        "{task.description}",
-        BarColumn(),
-        TaskProgressColumn(),
-        TimeElapsedColumn(),
-        TimeRemainingColumn(),
-    )
-    with Progress(*columns, "left", console=console, transient=True) as bar:
+    columns = (BarColumn(), TaskProgressColumn(), TimeElapsedColumn(), TimeRemainingColumn())
+    with Progress("{task.description}", *columns, "left", console=console, transient=True) as bar:
         task = bar.add_task("Preparing", total=None)
 
         def move(done: float, total: float) -> None:
-            fitting = done < total * 0.9999
-            bar.update(
-                task, description="Fitting" if fitting else "Analysing", completed=done, total=total * 1.01
-            )
+            stage = "Fitting" if done < total * _ALL_FITTED else "Analysing"
+            bar.update(task, description=stage, completed=done, total=total * _ROOM_FOR_ANALYSES)
 
         yield move
 
 
+def _progress_lines() -> "Callback":
+    start = time.monotonic()
+    last_line = start
+
+    def line(done: float, total: float) -> None:
+        nonlocal last_line
+        now = time.monotonic()
+        if now - last_line > _SECONDS_BETWEEN_LINES and done < total:
+            last_line = now
+            log.info("Fitting: %.0f%% of the queue, %.0f s so far", 100 * done / total, now - start)
+
+    return line
+
+
 def show(run: "Run") -> None:
+    """Print the main metrics of `run`, what failed, and where its report is."""
     console = Console(highlight=False, markup=False, emoji=False)
     if (run.folder / "metrics.csv").exists():
-        metrics = run.metrics
-        shown = [metric for metric in _SHOWN if metric in set(metrics["metric"])]
-        keys = [key for key in ("run", "model") if key in metrics]
-        table = Table(
-            *map(str.capitalize, keys), *(_SHOWN[metric] for metric in shown), box=None, header_style="bold"
-        )
-        for names, own in metrics.groupby(keys, sort=False):
-            found = {
-                metric: values for metric, *values in own[["metric", "estimate", "low", "high"]].to_numpy()
-            }
-            # The first metric has its interval; more would not fit in 80 columns.
-            cells = [f"{found[metric][0]:.3f}" if metric in found else "" for metric in shown]
-            cells[0] += " ({1:.3f}-{2:.3f})".format(*found[shown[0]]) if shown[0] in found else ""
-            table.add_row(*(Text(str(name)) for name in names), *cells)
-        console.print(table)
+        console.print(_metrics_table(run.metrics))
     for failure in run.failures:
         log.error(failure)
     console.print(f"Report: {run.report}", soft_wrap=True)
+
+
+def _metrics_table(metrics: "pd.DataFrame") -> Table:
+    shown = [metric for metric in _SHOWN if metric in set(metrics["metric"])]
+    keys = [key for key in ("run", "model") if key in metrics]
+    headings = [*map(str.capitalize, keys), *(_SHOWN[metric] for metric in shown)]
+    table = Table(*headings, box=None, header_style="bold")
+    for names, rows in metrics.groupby(keys, sort=False):
+        cells = dict.fromkeys(shown, "")
+        for row in rows[rows["metric"].isin(shown)].itertuples():
+            cells[row.metric] = f"{row.estimate:.3f}"
+            if row.metric == shown[0]:  # more intervals would not fit in 80 columns
+                cells[row.metric] += f" ({row.low:.3f}-{row.high:.3f})"
+        table.add_row(*(Text(str(name)) for name in names), *cells.values())
+    return table
