@@ -134,6 +134,7 @@ def test_the_values_of_a_sweep(override, values):
     [
         (["dataset.target=choice(a,b)"], "-m"),
         (["-m", "dataset.path=glob(*)"], "list the values"),
+        (["-m", "seed=1,2", "hydra.sweep.subdir=x"], "hydra.sweep.subdir"),
         (["-m", "seed=glob(*)"], "cadrisk list"),
         (["-m", "search=glob(x*)"], "no value"),
         (["-m", "seed=range(0,9,0)"], "step"),

@@ -2,6 +2,7 @@
 
 import errno
 import hashlib
+import json
 import os
 import shutil
 import stat
@@ -218,6 +219,13 @@ def test_predict_spares_a_cohort_that_was_its_own_output(predict, trained):
     assert run_file("scored.csv", *TINY, "dataset.drop=[risk,call,flags]").status == 0
     Path("scored.csv").rename("moved.csv")
     assert predict("moved.csv", "run").refused("trained on")
+
+    manifest = Run.open("run").manifest
+    del manifest["input_sha256"]  # as in a run of 0.1.0, here seen from another working folder
+    put("run/manifest.json", json.dumps(manifest))
+    Path("study").mkdir()
+    Path("moved.csv").rename("study/scored.csv")
+    assert predict("study/scored.csv", "run").refused("trained on")
 
 
 @pytest.mark.parametrize("recorded", [True, False])

@@ -87,8 +87,7 @@ def sweep(
 
 
 def _is_for_launcher(override: str) -> bool:
-    key = split(override)[0]
-    return key.startswith(("hydra.", "hydra/")) and key not in FOLDER_KEYS
+    return split(override)[0].startswith(("hydra/launcher", "hydra.launcher."))
 
 
 def _without_folders(overrides: list[str]) -> list[str]:

@@ -164,7 +164,7 @@ def _name(chosen: dict[str, str], study: Path | None) -> str:
 
 def _default_models(tree: Tree, layers: list[Tree]) -> Tree:
     """A list of models in any layer replaces these."""
-    dataset = reduce(merge, _dataset_layers([tree, *layers]), {})
+    dataset: Tree = reduce(merge, _dataset_layers([tree, *layers]), {})
     if dataset.get("time") and "follow_up_models" in tree:
         return selection(tree["follow_up_models"], "follow_up_models")
     return tree["models"]

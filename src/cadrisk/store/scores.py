@@ -26,7 +26,7 @@ def check_output(output: Path, *, scored: Path, run: Run) -> None:
     check_replaceable(output, recognise=lambda path: _copied_columns(path) is not None)
 
 
-def write_scores(output: Path, columns: Mapping[str, Array], *, scored: Path | None = None) -> None:
+def write_scores(output: Path, columns: Mapping[str, Array], *, scored: Path) -> None:
     """Write `columns` to `output`, which is private if the file `scored` is."""
     recognise = partial(_loses_no_column, names={inert(str(name)) for name in columns})
     with writing_output(output, source=scored, recognise=recognise) as draft:
@@ -34,15 +34,15 @@ def write_scores(output: Path, columns: Mapping[str, Array], *, scored: Path | N
 
 
 def _is_training_cohort(path: Path, run: Run) -> bool:
-    if stored := run.manifest.get("input_sha256"):
-        return checksum(path) == stored
     typed = run.manifest.get("config", {}).get("dataset", {}).get("path")
     if not typed:
         return False
     cohort = Path(typed).expanduser()
     if cohort.exists() and path.samefile(cohort):
         return True
-    # The path starts from the run's working folder, which is not known.
+    if stored := run.manifest.get("input_sha256"):
+        return checksum(path) == stored
+    # Earlier runs have only the path, which starts from a working folder that is not known.
     ending = tuple(part for part in cohort.parts if part != "..")
     return path.resolve().parts[-len(ending) :] == ending
 
