@@ -76,6 +76,11 @@ def claim(folder: Path, identity: str) -> Iterator[Path]:
         remaining = [name for name in record.checksums if (folder / name).exists()]
         if remaining and record.identity not in ("", identity):
             raise UserError(f"{folder} already holds the results of other work. Choose another folder.")
+        if not record.checksums and (folder / "manifest.json").exists():
+            raise UserError(
+                f"{folder} already holds manifest.json, and no record of which files are cadrisk's. "
+                "Rename the folder, or choose another."
+            )
         _keep_unrecorded_findings(folder)
         record.check_room(folder, [*_MAIN_FILES, *remaining])
         with drafting(folder, identity) as draft:
