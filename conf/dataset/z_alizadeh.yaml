@@ -14,11 +14,11 @@ columns:
   Length: {label: Height, unit: cm}
   Sex: {levels: {Fmale: female, Male: male}}
   BMI: {unit: kg/m², range: [12, 70], modifiable: true}
-  DM: {label: Diabetes}
-  HTN: {label: Hypertension}
-  Current Smoker: {label: Current smoker, modifiable: true}
-  EX-Smoker: {label: Former smoker}
-  FH: {label: Family history}
+  DM: {label: Diabetes, levels: ["no", "yes"]}
+  HTN: {label: Hypertension, levels: ["no", "yes"]}
+  Current Smoker: {label: Current smoker, levels: ["no", "yes"], modifiable: true}
+  EX-Smoker: {label: Former smoker, levels: ["no", "yes"]}
+  FH: {label: Family history, levels: ["no", "yes"]}
   CRF: {label: Chronic renal failure}
   CVA: {label: Stroke}
   Thyroid Disease: {label: Thyroid disease}
@@ -26,20 +26,20 @@ columns:
   DLP: {label: Dyslipidaemia}
   BP: {label: Blood pressure, unit: mm Hg, range: [60, 260], modifiable: true}
   PR: {label: Pulse, unit: bpm}
-  Edema: {label: Oedema}
+  Edema: {label: Oedema, levels: ["no", "yes"]}
   Weak Peripheral Pulse: {label: Weak peripheral pulse}
   Systolic Murmur: {label: Systolic murmur}
   Diastolic Murmur: {label: Diastolic murmur}
-  Typical Chest Pain: {label: Typical chest pain}
+  Typical Chest Pain: {label: Typical chest pain, levels: ["no", "yes"]}
   Dyspnea: {label: Dyspnoea}
   Function Class: {label: Functional class}
   Atypical: {label: Atypical chest pain}
   Nonanginal: {label: Non-anginal chest pain}
   LowTH Ang: {label: Low-threshold angina}
-  Q Wave: {label: Q wave}
-  St Elevation: {label: ST elevation}
-  St Depression: {label: ST depression}
-  Tinversion: {label: T inversion}
+  Q Wave: {label: Q wave, levels: ["no", "yes"]}
+  St Elevation: {label: ST elevation, levels: ["no", "yes"]}
+  St Depression: {label: ST depression, levels: ["no", "yes"]}
+  Tinversion: {label: T inversion, levels: ["no", "yes"]}
   LVH: {label: LV hypertrophy}
   Poor R Progression: {label: Poor R progression}
   BBB: {label: Bundle branch block, levels: {"N": none, LBBB: left, RBBB: right}}
