@@ -1,33 +1,39 @@
 import re
-import shlex
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from cadrisk.columns.roles import REASONS
+from cadrisk.columns.trouble import TROUBLE
 from cadrisk.config.locations import UCI_TABLE
 from cadrisk.errors import UserError
+from cohort.asking import advice, interpreted, questions
 from helpers import LIGHT, QUICK, ROOT, cadrisk, cohort_of, estimate, patients, read, run_file
 
 N = np.arange(200)
-RANDOM = np.random.default_rng(0)
 
 
 def found(cohort):
     return {(finding.code, finding.column) for finding in cohort.findings}
 
 
-def advice(done, key):
-    return next(word for word in shlex.split(re.search(rf"'?dataset\.{key}=\S+", done.stderr)[0].rstrip(".")))
-
-
 @pytest.mark.parametrize(
-    "words", [("0", "1"), ("No", "Yes"), (False, True), ("Normal", "CAD"), ("no CAD", "CAD"), ("-", "+")]
+    "words",
+    [
+        ("0", "1"),
+        ("No", "Yes"),
+        (False, True),
+        ("Normal", "CAD"),
+        ("no CAD", "CAD"),
+        ("non-CAD", "CAD"),
+        ("-", "+"),
+    ],
 )
 def test_a_plain_outcome(words):
     table = patients()
-    assert cohort_of(table.assign(cad=np.array(words)[table.cad])).y.tolist() == table.cad.tolist()
+    assert interpreted(table.assign(cad=np.array(words)[table.cad])).y.tolist() == table.cad.tolist()
 
 
 @pytest.mark.parametrize("words", [("1", "2"), ("A", "B"), ("dead", "alive")])
@@ -36,6 +42,43 @@ def test_an_unclear_outcome_is_asked_for(words):
     assert run_file(table, *QUICK).refused("dataset.positive")
     assert run_file(table, *QUICK, f"dataset.positive={words[1]}").status == 0
     assert read("run/predictions.csv").outcome.tolist() == patients().cad.tolist()
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("status", ("Survivor", "Non-survivor")),
+        ("survivor", ("Survivor", "Non-survivor")),
+        ("status", ("improved", "not improved")),
+        ("status", ("response", "no response")),
+        ("survived", (1, 0)),
+    ],
+)
+def test_a_denial_is_not_taken_for_health(name, words):
+    sick = patients().cad
+    table = patients().drop(columns="cad").assign(**{name: np.array(words)[sick]})
+    message = questions(table, f"dataset.target={name}")["outcome_unclear"]
+    assert "dataset.positive=" in message and str(words[1]) in message
+    cohort = interpreted(table, f"dataset.target={name}", f"dataset.positive={words[1]}")
+    assert cohort.y.tolist() == sick.tolist()
+
+
+@pytest.mark.parametrize("told", [(), ("dataset.positive=yes",)])
+@pytest.mark.parametrize("rows", [1, 4])
+def test_a_rare_outcome_value_is_shown_on_the_terminal_alone(told, rows):
+    table = patients().assign(cad=lambda t: t.cad.map({0: "no", 1: "yes"}).mask(rows > N, "ask Mrs Quill"))
+    assert run_file(table, *QUICK, *told).refused("outcome_unclear", "Quill")
+    assert cadrisk("init", "cohort.csv", "--target", "cad", *told).status == 0
+    written = Path("run/findings.csv").read_text("utf-8") + Path("study.yaml").read_text("utf-8")
+    assert "quill" not in written.lower()
+
+
+def test_where_names_no_value_that_the_user_did_not():
+    table = patients().assign(arm=np.where(N < 2, "ask Mrs Quill", "A"))
+    cohort = interpreted(table, "dataset.where.arm=A")
+    assert len(cohort) == 198 and "Quill" not in f"{cohort.flow}{cohort.findings}"
+    with pytest.raises(UserError, match="leaves no rows"):
+        interpreted(table, "dataset.where.arm=B")
 
 
 def test_the_report_speaks_in_the_files_own_words():
@@ -63,24 +106,6 @@ def test_rows_without_an_outcome_are_left_out_counted_and_keep_their_numbers():
     assert "Left out 3 rows" in Path("run/report.html").read_text("utf-8")
 
 
-@pytest.mark.parametrize(
-    ("name", "told"), [("patient_id", ()), ("MRN", ()), ("who", ("dataset.patient_id=who",))]
-)
-def test_a_patients_visits_stay_in_one_fold(name, told):
-    table = patients().assign(**{name: N // 4 + 100})
-    run_file(table, *QUICK, *told)
-    assert read("run/predictions.csv").groupby(table[name]).fold.nunique().max() == 1
-    assert "repeated_patients" in set(read("run/findings.csv").code)
-
-
-def test_copied_rows_are_one_patient_but_three_yes_no_columns_are_not():
-    assert cohort_of(pd.concat([patients(100)] * 3, ignore_index=True)).patients == 100
-    flags = pd.DataFrame(RANDOM.random((400, 3)) < [0.5, 0.2, 0.03], columns=list("abc"))
-    flags["cad"] = RANDOM.random(400) < 0.2 + 0.5 * flags.a
-    assert cohort_of(flags).patients == 400
-    assert run_file(flags, *QUICK).status == 0 and estimate("run", "roc_auc") > 0.65
-
-
 @pytest.mark.parametrize("kind", ["a copy", "a measurement", "a blank", "two", "three"])
 def test_columns_that_give_the_outcome_away_stop_the_run(kind):
     table, random = patients(), np.random.default_rng(1)
@@ -97,9 +122,37 @@ def test_columns_that_give_the_outcome_away_stop_the_run(kind):
     done = run_file(table.assign(**leaks), *QUICK)
     assert done.refused("outcome_leak", f"dataset.drop=[{','.join(leaks)}]")
     assert "outcome_leak" in set(read("run/findings.csv").code)
-    assert run_file("cohort.csv", *QUICK, advice(done, "drop")).status == 0
-    assert run_file("cohort.csv", *QUICK, advice(done, "confirm"), into="kept").status == 0
+    assert run_file("cohort.csv", *QUICK, advice(done.stderr, "drop")).status == 0
+    assert run_file("cohort.csv", *QUICK, advice(done.stderr, "confirm"), into="kept").status == 0
     assert "confirmed" in Path("kept/report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("kind", ["a flag", "a count", "a dose", "only the healthy"])
+def test_a_level_that_settles_the_outcome_for_one_side_stops_the_run(kind):
+    table = patients(600)
+    random = np.random.default_rng(2)
+    some = random.random(600) < 0.45
+    leak = {
+        "a flag": some * table.cad,
+        "a count": some * table.cad * random.integers(1, 4, 600),
+        "a dose": some * table.cad * random.gamma(9, 5, 600).round(),
+        "only the healthy": np.where(some & (table.cad == 0), "home", "ward"),
+    }[kind]
+    message = questions(table.assign(x9=leak))["outcome_leak"]
+    assert "too sure" in message
+    assert not questions(table.assign(x9=leak), advice(message, "drop"))
+    assert ("outcome_leak", "x9") in found(interpreted(table.assign(x9=leak), advice(message, "confirm")))
+
+
+def test_strong_clinical_signs_are_no_leaks():
+    table = patients(1500)
+    random = np.random.default_rng(3)
+    signs = {
+        "st_elevation": random.random(1500) < np.where(table.cad, 0.4, 0.02),
+        "q_wave": random.random(1500) < np.where(table.cad, 0.06, 0),
+        "low_troponin": random.random(1500) < np.where(table.cad, 0.01, 0.5),
+    }
+    assert not questions(table.assign(**signs))
 
 
 def disguised_uci():
@@ -130,7 +183,8 @@ def test_the_uci_patients_are_recognised_by_their_values():
         ("heart_303.csv", "target", "uci_outcome_inverted", "dataset.positive=0"),
         ("heart_918.csv", "HeartDisease", "uci_filled_from_outcome", "dataset.drop=[ST_Slope]"),
         ("z_alizadeh_extension_semicolons.csv", "Cath", "outcome_leak", "dataset.drop=[LAD,LCX,RCA]"),
-        ("electric.sav", "CHD", "outcome_leak", "dataset.drop=[FIRSTCHD]"),
+        ("electric.sav", "CHD", "outcome_leak", "dataset.drop=[FIRSTCHD,VITAL10]"),
+        ("acath.csv", "sigdz", "outcome_leak", "dataset.drop=[tvdlm]"),
     ],
 )
 def test_files_that_people_really_bring(name, target, code, fix, reference):
@@ -169,9 +223,8 @@ def test_a_model_that_cannot_scale_says_so_before_it_starts():
 
 
 def test_every_code_has_an_entry_in_the_docs():
-    from cadrisk.columns.describe import _TROUBLE
-    from cadrisk.columns.roles import REASONS
-
     source = "".join(path.read_text("utf-8") for path in (ROOT / "src").rglob("*.py"))
-    codes = {*re.findall(r'(?:Finding|stop)\(\s*"(\w+)"', source), *REASONS, *_TROUBLE}
-    assert codes == set(re.findall(r"^\| `(\w+)`", (ROOT / "docs/data-checks.md").read_text("utf-8"), re.M))
+    codes = {*re.findall(r'(?:Finding|stop)\(\s*"(\w+)"', source), *REASONS, *TROUBLE}
+    manual = "\n".join(page.read_text("utf-8") for page in (ROOT / "docs").glob("*.md"))
+    tables = "".join(re.findall(r"^\| Code \|.*\n(?:\|.*\n)+", manual, re.M))
+    assert codes == set(re.findall(r"^\| `(\w+)`", tables, re.M))

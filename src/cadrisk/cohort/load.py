@@ -1,33 +1,38 @@
-"""The way from a dataset's config to a checked cohort."""
+"""The way from a dataset's settings to a checked cohort."""
 
 import numpy as np
 import pandas as pd
 
 from cadrisk.arrays import Array
+from cadrisk.cohort.afterwards import check_times
 from cadrisk.cohort.cohort import Cohort
+from cadrisk.cohort.evidence import read_values
+from cadrisk.cohort.identifiers import find_patient_numbers
 from cadrisk.cohort.known import check_against_uci
-from cadrisk.cohort.leaks import find_leaks
-from cadrisk.cohort.outcome import matches, read_outcome
+from cadrisk.cohort.leaks import check_leaks
+from cadrisk.cohort.outcome import outcome_columns
 from cadrisk.cohort.patients import link_rows
+from cadrisk.cohort.questions import in_one_round
+from cadrisk.cohort.rows import select_rows
 from cadrisk.columns.column import Column
-from cadrisk.columns.roles import identifies_patients
 from cadrisk.columns.sort import site_names, sort_columns, told_apart
 from cadrisk.config.dataset import DatasetConfig
-from cadrisk.errors import UserError, counted, listing
-from cadrisk.findings import Finding, Stop, override
+from cadrisk.errors import UserError
+from cadrisk.findings import Finding, Stop
 from cadrisk.reading.dataset import open_dataset
+from cadrisk.reading.dates import read_dates
 from cadrisk.reading.table import Table
 
 
 def load_cohort(
     dataset: DatasetConfig, frame: pd.DataFrame | None = None, *, date_column: str | None = None
 ) -> Cohort:
+    """The cohort that the settings name, or that `frame` holds. Raises `Stop` with every open question."""
     return unless_stopped(interpret(open_dataset(dataset, frame), dataset, date_column=date_column))
 
 
 def unless_stopped(cohort: Cohort) -> Cohort:
-    if any(finding.severity == "error" for finding in cohort.findings):
-        raise Stop(cohort.findings)
+    _stop_for_questions(list(cohort.findings))
     return cohort
 
 
@@ -38,64 +43,88 @@ def interpret(
     *,
     date_column: str | None = None,
 ) -> Cohort:
-    """Make a cohort of a table. A saved model brings its own, `fixed`, predictors."""
-    findings = list(table.findings)
-    flow, rows = [("Rows in the file", len(table))], np.arange(len(table))
-    for name, levels in dataset.where.items():
-        inside = matches(table, table.require(name, "dataset.where"), levels)
-        flow.append((f"Left out: {name} is not {' or '.join(levels)}", int((~inside).sum())))
-        table, rows = table.take(inside), rows[inside]
-    outcome, y, as_read = read_outcome(table, dataset)
-    if as_read.severity == "error":
-        raise Stop([as_read])
-    findings.append(as_read)
-    if unknown := int((y < 0).sum()):
-        flow.append(("Left out: no outcome", unknown))
-        message = f"Left out {counted(unknown, 'row')} without an outcome, the first on line "
-        findings.append(
-            Finding("outcome_missing", "warning", outcome.column, f"{message}{table.lines[y < 0][0]}.")
-        )
-        table, rows, y = table.take(y >= 0), rows[y >= 0], y[y >= 0]
+    """Make a cohort of a table. Its findings hold the open questions; without predictors, a `Stop` does.
 
-    spent = {outcome.column, *(dataset.count.columns if dataset.count else ())}
+    Args:
+        table: the cells.
+        dataset: what the user says about them.
+        fixed: a saved model's predictors. No other column is then used.
+        date_column: the dates of a validation in time, which are no predictor.
+    """
+    selection = select_rows(table, dataset)
+    table = selection.table
+    findings = list(selection.findings)
+    spent = set(outcome_columns(table, dataset))
     if date_column:
-        spent.add(table.require(date_column, "validation.date"))
-    described, roles = sort_columns(table, dataset, spent, fixed, findings)
-    if not described:
-        raise UserError(f"{table.source} has no column that can be a predictor.")
-    columns, X = told_apart(list(described)), np.column_stack(list(described.values()))
-    identifiers = [
-        name for name, found in roles.items() if found == "identifier" and identifies_patients(name)
+        date_column = table.require(date_column, "validation.date")
+        spent.add(date_column)
+        findings += _date_questions(table, date_column)
+
+    notes: list[Finding] = []
+    predictors, roles = sort_columns(table, dataset, spent, fixed, notes)
+    values = read_values(table, predictors, spent)
+    certain = [*dataset.confirm, *(column.name for column in fixed or ())]
+    kept = {table.find(name) or name for name in certain}
+
+    identifiers, about_patients = find_patient_numbers(selection, dataset, values, roles, kept)
+    explained = {*roles, *kept, *identifiers}
+    unexplained = {name: column for name, column in values.items() if name not in explained}
+    dates = [
+        name
+        for name in table.cells
+        if name not in kept and (roles.get(name) == "date" or name == date_column)
     ]
-    if dataset.patient_id:
-        identifiers = [table.require(dataset.patient_id, "dataset.patient_id")]
+    afterwards, about_time = check_times(selection, dataset, unexplained, dates)
+    settled = {*afterwards, *(finding.column for finding in about_patients)}
+    findings += about_patients + about_time
+
+    predictors = {column: cells for column, cells in predictors.items() if column.name not in settled}
+    X = _matrix(predictors, table, findings + notes)
     patient, linked = link_rows(table, identifiers, X, plain_folds=dataset.plain_folds)
-    findings += linked
-    if not (dataset.shipped or dataset.download):
-        X, recognised = check_against_uci(columns, X, outcome, y, dataset)
+    if settled or patient.max() + 1 < len(table):
+        notes = []  # a level is rare if few patients have it, in however many rows
+        predictors, roles = sort_columns(table, dataset, spent | settled, fixed, notes, patient=patient)
+        X = _matrix(predictors, table, findings + notes)
+    findings += notes + linked
+
+    columns = told_apart(list(predictors))
+    if not (dataset.shipped or dataset.download or selection.outcome_is_guessed):
+        X, recognised = check_against_uci(columns, X, selection, dataset)
         findings += recognised
     if fixed is None:
-        findings += _leak_findings(columns, X, y, patient, dataset, table)
-    site = next((site_names(table, name, dataset) for name in roles if roles[name] == "centre"), None)
-    title = dataset.title or table.source
-    return Cohort(title, columns, outcome, X, y, rows, patient, site, table, tuple(flow), tuple(findings))
+        findings += check_leaks(columns, X, selection, patient, dataset)
+
+    centres = [name for name, role in roles.items() if role == "centre"]
+    return Cohort(
+        title=dataset.title or table.source,
+        columns=columns,
+        outcome=selection.outcome,
+        X=X,
+        y=selection.y,
+        rows=selection.rows,
+        patient=patient,
+        site=site_names(table, centres[0], dataset, patient=patient) if centres else None,
+        table=table,
+        flow=tuple(selection.flow),
+        findings=in_one_round(findings),
+    )
 
 
-def _leak_findings(
-    columns: tuple[Column, ...], X: Array, y: Array, patient: Array, dataset: DatasetConfig, table: Table
-) -> list[Finding]:
-    once = np.unique(patient, return_index=True)[1]  # copies of a row would vouch for each other
-    cuts = [find_leaks(columns, X[once], y[once] >= grade) for grade in range(1, y.max() + 1)]
-    leaks = list(dict.fromkeys(name for names in cuts for name in names))
-    confirmed = [table.find(name) for name in dataset.confirm]
-    if open_leaks := [name for name in leaks if name not in confirmed]:
-        message = (
-            f"The outcome is all but reproduced by {listing(open_leaks)}. "
-            "A column that is part of the diagnosis, "
-            f"or recorded after it, must go: {override('dataset.drop', [*dataset.drop, *open_leaks])}. If it "
-            "is really known beforehand, say so: "
-            f"{override('dataset.confirm', [*dataset.confirm, *open_leaks])}"
-        )
-        return [Finding("outcome_leak", "error", ", ".join(open_leaks), message)]
-    message = f"The outcome is all but reproduced by {listing(leaks)}, confirmed as known beforehand."
-    return [Finding("outcome_leak", "warning", ", ".join(leaks), message)] if leaks else []
+def _stop_for_questions(findings: list[Finding]) -> None:
+    if any(finding.severity == "error" for finding in findings):
+        raise Stop(findings)
+
+
+def _date_questions(table: Table, name: str) -> list[Finding]:
+    try:
+        read_dates(table, name)
+    except Stop as stopped:
+        return list(stopped.findings)
+    return []
+
+
+def _matrix(predictors: dict[Column, Array], table: Table, findings: list[Finding]) -> Array:
+    if not predictors:
+        _stop_for_questions(findings)
+        raise UserError(f"{table.source} has no column that can be a predictor.")
+    return np.column_stack(list(predictors.values()))

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from cadrisk.arrays import Array
+from cadrisk.cohort.questions import setting
+from cadrisk.columns.levels import FEW_PATIENTS
 from cadrisk.config.dataset import Count, DatasetConfig
 from cadrisk.errors import UserError, counted, listing, suggestion
-from cadrisk.findings import Finding, column_override, override, stop
+from cadrisk.findings import Finding, column_override, stop
 from cadrisk.reading.table import Table
 from cadrisk.reading.text import level_keys, natural, spelling, words
 
-# A value in fewer rows may be a slip or a note about a patient. No file names it unless the user did.
-RARE_BELOW = 5
 # An outcome with more common values than this is a measurement, and no guess at its classes is of use.
 _MOST_VALUES = 10
 
@@ -50,11 +50,15 @@ class _Values:
 
     @property
     def common(self) -> list[str]:
-        return [value for value, rows in self.rows.items() if rows >= RARE_BELOW]
+        """A rarer value may be a slip or a note about a patient. No file names it unless the user did."""
+        return [value for value, rows in self.rows.items() if rows >= FEW_PATIENTS]
 
     def keys(self, given: tuple[str, ...]) -> tuple[str, ...]:
         """Values that someone named, in the form that this column's have."""
         return tuple(map(str, level_keys(given, like=self.spelled.values())))
+
+    def spell(self, classes: Classes) -> Classes:
+        return tuple(tuple(self.spelled[value] for value in members) for members in classes)
 
     def grades(self, classes: Classes) -> Array:
         y = np.full(len(self.by_row), -1)
@@ -83,7 +87,7 @@ def read_outcome(table: Table, dataset: DatasetConfig) -> tuple[Outcome, Array, 
     """
     if dataset.count:
         outcome, y = _counted_outcome(table, dataset, dataset.count)
-        return outcome, y, _as_read(outcome)
+        return outcome, y, _as_read(outcome, outcome.classes)
 
     values = _read_values(table, dataset)
     if len(values.rows) < 2:
@@ -91,7 +95,7 @@ def read_outcome(table: Table, dataset: DatasetConfig) -> tuple[Outcome, Array, 
         raise stop("too_few_events", values.name, message)
     if classes := _classes(values, dataset):
         outcome = _named(values, classes, dataset.label, table.labels.get(values.name, values.name))
-        return outcome, values.grades(classes), _as_read(outcome)
+        return outcome, values.grades(classes), _as_read(outcome, values.spell(classes))
 
     guess = Outcome(values.name, values.name, ((), ()), ("", ""))
     return guess, _guessed_grades(values), _question(table, values)
@@ -118,10 +122,9 @@ def as_in_training(dataset: DatasetConfig, table: Table, outcome: Outcome) -> Da
     return dataset
 
 
-def spelled_classes(table: Table, dataset: DatasetConfig, outcome: Outcome) -> list[list[str]]:
+def spelled_classes(table: Table, dataset: DatasetConfig, outcome: Outcome) -> Classes:
     """Each class's values as the file has them: 1 where `Outcome.classes` says yes."""
-    spelled = _read_values(table, dataset).spelled
-    return [[spelled[value] for value in members] for members in outcome.classes]
+    return _read_values(table, dataset).spell(outcome.classes)
 
 
 def _counted_outcome(table: Table, dataset: DatasetConfig, count: Count) -> tuple[Outcome, Array]:
@@ -171,11 +174,11 @@ def _covers(classes: Classes, values: _Values) -> bool:
     return all(classes) and sorted(listed) == sorted(values.rows)
 
 
-def _named_values(values: _Values, given: tuple[str, ...], setting: str) -> tuple[str, ...]:
+def _named_values(values: _Values, given: tuple[str, ...], key: str) -> tuple[str, ...]:
     keys = values.keys(given)
-    if unknown := [text for text, key in zip(given, keys, strict=True) if key not in values.rows]:
+    if unknown := [text for text, value in zip(given, keys, strict=True) if value not in values.rows]:
         advice = suggestion(unknown[0], values.spelled.values())
-        raise UserError(f"dataset.{setting}: '{values.name}' has no value '{unknown[0]}'. {advice}")
+        raise UserError(f"dataset.{key}: '{values.name}' has no value '{unknown[0]}'. {advice}")
     return keys
 
 
@@ -206,7 +209,7 @@ def _guessed_grades(values: _Values) -> Array:
 
 
 def _named(values: _Values, classes: Classes, label: str | None, heading: str) -> Outcome:
-    names = tuple("/".join(values.spelled[value] for value in members) for members in classes)
+    names = tuple(map("/".join, values.spell(classes)))
     if len(classes) > 2:
         return Outcome(values.name, label or heading, classes, names)
     if label or classes[1] == ("yes",):
@@ -215,11 +218,11 @@ def _named(values: _Values, classes: Classes, label: str | None, heading: str) -
     return Outcome(values.name, f"{heading} = {names[1]}", classes, names)
 
 
-def _as_read(outcome: Outcome) -> Finding:
+def _as_read(outcome: Outcome, spelled: Classes) -> Finding:
     if outcome.graded:
         message = f"The outcome has ordered grades, from the healthiest: {listing(outcome.names)}."
     else:
-        well, sick = map(listing, outcome.classes)
+        well, sick = map(listing, spelled)
         message = f"In '{outcome.column}', {sick} counts as disease and {well} as none."
     return Finding("outcome_read", "info", outcome.column, message)
 
@@ -240,7 +243,7 @@ def _question(table: Table, values: _Values) -> Finding:
             f"{column_override(name, 'missing=[VALUE]')}."
         )
     if len(common) == 2:
-        answers = [override("dataset.positive", [value]) for value in common]
+        answers = [setting("dataset.positive", value) for value in common]
         sentences.append(f"Say which one means disease: {' or '.join(answers)}.")
     else:
         sentences.append("Name all that mean disease, as in dataset.positive=[1,2].")

@@ -49,6 +49,9 @@ class DatasetConfig(Settings):
     positive: Texts = ()
     grades: tuple[Texts, ...] = ()
     patient_id: str | None = None
+    blank_id: Literal["above", "separate"] | None = None
+    join_rows: bool | Literal["first"] = False
+    complete_follow_up: Texts = ()
     site: str | None = None
     drop: Texts = ()
     confirm: Texts = ()

@@ -1,0 +1,100 @@
+"""What becomes of the columns that are known only after the outcome: left out, or asked about."""
+
+import numpy as np
+
+from cadrisk.cohort.evidence import Values
+from cadrisk.cohort.follow_up import FollowUp, find_dated_follow_up, find_follow_up, is_known_afterwards
+from cadrisk.cohort.questions import extended, setting
+from cadrisk.cohort.rows import Selection
+from cadrisk.config.dataset import DatasetConfig
+from cadrisk.errors import listing
+from cadrisk.findings import Finding
+
+# Follow-up is incomplete if this share of those without an event left while events still happened.
+_CENSORED = 0.1
+
+
+def check_times(
+    selection: Selection, dataset: DatasetConfig, values: dict[str, Values], dates: list[str]
+) -> tuple[set[str], list[Finding]]:
+    """The columns that are no predictors because they are known only afterwards, and the findings.
+
+    Args:
+        selection: the rows.
+        dataset: their settings.
+        values: the columns that have no other explanation, dropped ones too.
+        dates: the columns that hold dates.
+    """
+    table = selection.table
+    complete = [table.require(name, "dataset.complete_follow_up") for name in dataset.complete_follow_up]
+    values = {name: column for name, column in values.items() if name not in complete}
+    event = selection.y > 0
+    candidates = find_follow_up(values, event, either_way=selection.outcome_is_guessed)
+    if not (candidates or complete):
+        candidates = find_dated_follow_up(table, dates, event, either_way=selection.outcome_is_guessed)
+
+    dropped = {table.find(name) for name in dataset.drop}
+    described = {table.find(name) for name, declared in dataset.columns.items() if declared.kind}
+    times = {candidate.column for candidate in candidates if not candidate.start}
+    by_name = [
+        name
+        for name, column in values.items()
+        if is_known_afterwards(name, column) and name not in times | dropped | described
+    ]
+    findings = [*map(_declared_complete, complete), *map(_named_like_afterwards, by_name)]
+
+    # To drop the time keeps it from the predictors, but leaves the outcome censored.
+    doubtful = [
+        candidate
+        for candidate in candidates
+        if candidate.censored >= _CENSORED or (candidate.column in times and candidate.column not in dropped)
+    ]
+    if doubtful:
+        findings.append(_question(doubtful, dataset))
+    return {*complete, *by_name, *(name for name in times if name not in dropped)}, findings
+
+
+def _declared_complete(name: str) -> Finding:
+    message = (
+        f"'{name}' tells the length of follow-up, so it is not a predictor. The outcome is read without "
+        "regard to time, because follow-up was declared complete."
+    )
+    return Finding("follow_up_complete", "warning", name, message)
+
+
+def _named_like_afterwards(name: str) -> Finding:
+    message = (
+        f"'{name}' is named like length of stay or follow-up, which are known only afterwards, "
+        "so it is not a predictor."
+    )
+    return Finding("known_afterwards", "warning", name, message)
+
+
+def _question(candidates: list[FollowUp], dataset: DatasetConfig) -> Finding:
+    clearest = candidates[0]
+    names = [candidate.column for candidate in candidates]
+
+    subject = f"'{clearest.column}' looks"
+    unit = "the column's unit"
+    at_horizon = f"{setting('dataset.time', clearest.column)} dataset.horizon=N"
+    if_not = extended(dataset, "confirm", names)
+    if clearest.start:
+        subject = f"The years from '{clearest.start}' to '{clearest.column}' look"
+        unit = "years"
+        at_horizon += f" {setting('dataset.start', clearest.start)}"
+        if_not += f" {extended(dataset, 'drop', names)}"
+    others = ""
+    if len(names) > 1:
+        others = f" So does {listing(names[1:])}."
+        at_horizon += f" {extended(dataset, 'drop', names[1:])}"
+
+    message = (
+        f"{subject} like follow-up time: the median is {np.median(clearest.with_event):.4g} with the "
+        f"event and {np.median(clearest.without):.4g} without, and {clearest.censored:.0%} of those without "
+        f"left while events still happened.{others} "
+        "Read as yes/no, a censored outcome gives wrong risks. "
+        f"For the risk within a horizon, in {unit}, set {at_horizon}. "
+        "If every patient's outcome is known for the whole period that matters, set "
+        f"{extended(dataset, 'complete_follow_up', names)}. If it is no follow-up time, set {if_not}."
+    )
+    return Finding("follow_up", "error", ", ".join(names), message)
