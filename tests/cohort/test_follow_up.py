@@ -19,6 +19,11 @@ def test_follow_up_time_is_found_by_its_values(unit, seed):
     assert "dataset.time=x9 dataset.horizon=N" in questions(table)["follow_up"]
 
 
+def test_times_in_order_are_not_taken_for_row_numbers():
+    table = followed().drop_duplicates("x9").sort_values("x9")
+    assert "follow_up" in questions(pd.concat([table.pop("x9").rename("days"), table], axis=1))
+
+
 def test_each_answer_settles_it():
     table = followed().rename(columns={"x9": "Tage (gesamt)"})
     message = questions(table)["follow_up"]

@@ -3,7 +3,13 @@
 import numpy as np
 
 from cadrisk.cohort.evidence import Values
-from cadrisk.cohort.follow_up import FollowUp, find_dated_follow_up, find_follow_up, is_known_afterwards
+from cadrisk.cohort.follow_up import (
+    FollowUp,
+    find_dated_follow_up,
+    find_follow_up,
+    is_known_afterwards,
+    is_named_like_time,
+)
 from cadrisk.cohort.questions import extended, setting
 from cadrisk.cohort.rows import Selection
 from cadrisk.config.dataset import DatasetConfig
@@ -15,19 +21,25 @@ _CENSORED = 0.1
 
 
 def check_times(
-    selection: Selection, dataset: DatasetConfig, values: dict[str, Values], dates: list[str]
+    selection: Selection, dataset: DatasetConfig, values: dict[str, Values], roles: dict[str, str]
 ) -> tuple[set[str], list[Finding]]:
     """The columns that are no predictors because they are known only afterwards, and the findings.
 
     Args:
         selection: the rows.
         dataset: their settings.
-        values: the columns that have no other explanation, dropped ones too.
-        dates: the columns that hold dates.
+        values: the columns that are not known to be predictors or patient numbers, dropped ones too.
+        roles: why a column is no predictor, going by its name and its cells alone.
     """
     table = selection.table
     complete = [table.require(name, "dataset.complete_follow_up") for name in dataset.complete_follow_up]
-    values = {name: column for name, column in values.items() if name not in complete}
+    dates = [name for name in values if roles.get(name) == "date"]
+    # Times that never tie look like serial numbers, but a serial number is not named like a time.
+    values = {
+        name: column
+        for name, column in values.items()
+        if name not in (*complete, *dates) and (name not in roles or is_named_like_time(name))
+    }
     event = selection.y > 0
     candidates = find_follow_up(values, event, either_way=selection.outcome_is_guessed)
     if not (candidates or complete):

@@ -40,6 +40,9 @@ _TAIL = 1.15
 # Patients also drop out, which draws the tail out. That passes where few measurements would be as strong.
 _LONG_TAIL = 1.6
 _FAR_LONGER = 0.77
+# Evenly spread times have their 20th and 95th percentile at 0.4 and 1.9 medians. A bell starts later.
+_BELL_LOW = 0.55
+_BELL_HIGH = 2.1
 _YEAR = np.timedelta64(31_557_600, "s")
 
 
@@ -100,6 +103,10 @@ def find_dated_follow_up(
     return _plausible(candidates, either_way=either_way)[:1]
 
 
+def is_named_like_time(name: str) -> bool:
+    return bool(_TIME_WORD.search(words(name)) or _NAMED.fullmatch(words(name)))
+
+
 def is_known_afterwards(name: str, column: Values) -> bool:
     """Whether a number is named like a length of stay, or like something from the follow-up."""
     title = words(name)
@@ -128,14 +135,15 @@ def _plausible(candidates: list[FollowUp], *, either_way: bool) -> list[FollowUp
 
 
 def _is_follow_up(candidate: FollowUp) -> bool:
-    title = words(candidate.column)
-    if _NAMED.fullmatch(title) and not candidate.start:
+    if _NAMED.fullmatch(words(candidate.column)) and not candidate.start:
         return _begins_within(candidate, _EARLY_IF_NAMED) or _is_longer(candidate, _LONGER)
     if not _is_longer(candidate, _LONGER_IF_WITNESSED) or not _begins_within(candidate, _EARLY):
         return False
     if np.mean(candidate.with_event == 0) > _MOST_ZEROS or _counts_the_rows(candidate.times):
         return False
-    is_witnessed = bool(_TIME_WORD.search(title)) or _begins_within(candidate, _AT_ONCE)
+    if _is_bell_shaped(candidate.with_event):
+        return False
+    is_witnessed = is_named_like_time(candidate.column) or _begins_within(candidate, _AT_ONCE)
     return (is_witnessed or _is_longer(candidate, _LONGER)) and _ends_abruptly(candidate)
 
 
@@ -160,6 +168,12 @@ def _ends_abruptly(candidate: FollowUp) -> bool:
 def _has_tail_within(times: Array, middle_halves: float) -> bool:
     low, high, top = np.quantile(times, [0.25, 0.75, 0.99])
     return bool(top - high <= middle_halves * (high - low))
+
+
+def _is_bell_shaped(times: Array) -> bool:
+    """As exercise time is: its lowest values may come near nothing, but they are few."""
+    low, median, high = np.quantile(times, [0.2, 0.5, 0.95])
+    return bool(low >= _BELL_LOW * median and high <= _BELL_HIGH * median)
 
 
 def _counts_the_rows(times: Array) -> bool:

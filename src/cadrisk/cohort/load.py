@@ -13,7 +13,7 @@ from cadrisk.cohort.leaks import check_leaks
 from cadrisk.cohort.outcome import outcome_columns
 from cadrisk.cohort.patients import link_rows
 from cadrisk.cohort.questions import in_one_round
-from cadrisk.cohort.rows import select_rows
+from cadrisk.cohort.rows import Selection, select_rows
 from cadrisk.columns.column import Column
 from cadrisk.columns.sort import site_names, sort_columns, told_apart
 from cadrisk.config.dataset import DatasetConfig
@@ -62,21 +62,10 @@ def interpret(
 
     notes: list[Finding] = []
     predictors, roles = sort_columns(table, dataset, spent, fixed, notes)
-    values = read_values(table, predictors, spent)
-    certain = [*dataset.confirm, *(column.name for column in fixed or ())]
-    kept = {table.find(name) or name for name in certain}
-
-    identifiers, about_patients = find_patient_numbers(selection, dataset, values, roles, kept)
-    explained = {*roles, *kept, *identifiers}
-    unexplained = {name: column for name, column in values.items() if name not in explained}
-    dates = [
-        name
-        for name in table.cells
-        if name not in kept and (roles.get(name) == "date" or name == date_column)
-    ]
-    afterwards, about_time = check_times(selection, dataset, unexplained, dates)
-    settled = {*afterwards, *(finding.column for finding in about_patients)}
-    findings += about_patients + about_time
+    if date_column:
+        roles[date_column] = "date"
+    identifiers, settled, unmasked = _examine_values(selection, dataset, predictors, roles, fixed or ())
+    findings += unmasked
 
     predictors = {column: cells for column, cells in predictors.items() if column.name not in settled}
     X = _matrix(predictors, table, findings + notes)
@@ -121,6 +110,27 @@ def _date_questions(table: Table, name: str) -> list[Finding]:
     except Stop as stopped:
         return list(stopped.findings)
     return []
+
+
+def _examine_values(
+    selection: Selection,
+    dataset: DatasetConfig,
+    predictors: dict[Column, Array],
+    roles: dict[str, str],
+    fixed: tuple[Column, ...],
+) -> tuple[list[str], set[str], list[Finding]]:
+    """The patient numbers, the columns that turn out to be no predictors, and the findings."""
+    table = selection.table
+    values = read_values(table, predictors, outcome_columns(table, dataset))
+    certain = [*dataset.confirm, *(column.name for column in fixed)]
+    kept = {table.find(name) or name for name in certain}
+
+    identifiers, about_patients = find_patient_numbers(selection, dataset, values, roles, kept)
+    settled = {finding.column for finding in about_patients}
+    explained = kept | settled
+    unexplained = {name: column for name, column in values.items() if name not in explained}
+    afterwards, about_time = check_times(selection, dataset, unexplained, roles)
+    return identifiers, settled | afterwards, about_patients + about_time
 
 
 def _matrix(predictors: dict[Column, Array], table: Table, findings: list[Finding]) -> Array:
