@@ -53,6 +53,10 @@ class _Values:
         """A rarer value may be a slip or a note about a patient. No file names it unless the user did."""
         return [value for value, rows in self.rows.items() if rows >= FEW_PATIENTS]
 
+    @property
+    def recorded(self) -> Array:
+        return np.not_equal(self.by_row, np.array(None))
+
     def keys(self, given: tuple[str, ...]) -> tuple[str, ...]:
         """Values that someone named, in the form that this column's have."""
         return tuple(map(str, level_keys(given, like=self.spelled.values())))
@@ -201,11 +205,10 @@ def _means_health(value: str, column: str) -> bool:
 
 def _guessed_grades(values: _Values) -> Array:
     """The commonest value against the others. Nobody is ill if there are too many values to guess."""
-    recorded = np.not_equal(values.by_row, np.array(None))
     if not 2 <= len(values.common) <= _MOST_VALUES:
-        return np.where(recorded, 0, -1)
+        return np.where(values.recorded, 0, -1)
     commonest = values.rows.most_common(1)[0][0]
-    return np.where(recorded, values.by_row != commonest, -1)
+    return np.where(values.recorded, values.by_row != commonest, -1)
 
 
 def _named(values: _Values, classes: Classes, label: str | None, heading: str) -> Outcome:
@@ -230,7 +233,7 @@ def _as_read(outcome: Outcome, spelled: Classes) -> Finding:
 def _question(table: Table, values: _Values) -> Finding:
     name = values.name
     common = [values.spelled[value] for value in values.common]
-    rare = ~np.isin(values.by_row, [*values.common, None])
+    rare = values.recorded & ~np.isin(values.by_row, values.common)
     sentences = []
     if common:
         sizes = [f"'{values.spelled[value]}' in {values.rows[value]:,} rows" for value in values.common]

@@ -49,13 +49,13 @@ class DatasetConfig(Settings):
     positive: Texts = ()
     grades: tuple[Texts, ...] = ()
     patient_id: str | None = None
-    blank_id: Literal["above", "separate"] | None = None
-    join_rows: bool | Literal["first"] = False
-    complete_follow_up: Texts = ()
+    blank_id: Literal["above", "separate"] | None = None  # whose row it is if the patient number is blank
+    join_rows: bool | Literal["first"] = False  # "first" also picks among a patient's values
+    complete_follow_up: Texts = ()  # times that censor nobody
     site: str | None = None
     drop: Texts = ()
     confirm: Texts = ()
-    plain_folds: bool = False
+    plain_folds: bool = False  # a handful of identical rows stay apart, as in a published protocol
     columns: dict[str, ColumnConfig] = {}
     groups: dict[str, Texts] = {}
     pretest: Pretest | None = None
