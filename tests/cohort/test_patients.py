@@ -63,6 +63,13 @@ def test_names_reach_no_file():
     assert not [path for path in Path("run").rglob("*.*") if b"quill" in path.read_bytes().lower()]
 
 
+@pytest.mark.parametrize("told", [(), ("dataset.positive=1",)])
+def test_an_outcome_value_is_rare_if_few_patients_have_it(told):
+    table = visits(each=4)
+    table["cad"] = table.cad.astype(str).mask(table.index < 12, "ask Mrs Quill")
+    assert "Quill" not in questions(table, *told)["outcome_unclear"]
+
+
 def test_one_witness_is_a_question_with_both_answers():
     table = visits()[["sex", "st", "chol", "x7", "cad"]]
     table = table.sample(frac=2, replace=True, random_state=0).assign(st=lambda t: RANDOM.random(len(t)))

@@ -68,13 +68,14 @@ def interpret(
     findings += unmasked
 
     predictors = {column: cells for column, cells in predictors.items() if column.name not in settled}
-    X = _matrix(predictors, table, findings + notes)
+    X = _matrix(predictors, selection, findings + notes)
     patient, linked = link_rows(table, identifiers, X, plain_folds=dataset.plain_folds)
     if settled or patient.max() + 1 < len(table):
         notes = []  # a level is rare if few patients have it, in however many rows
         predictors, roles = sort_columns(table, dataset, spent | settled, fixed, notes, patient=patient)
-        X = _matrix(predictors, table, findings + notes)
-    findings += notes + linked
+        X = _matrix(predictors, selection, findings + notes)
+    selection = selection.with_patients(patient, dataset)
+    findings = [selection.as_read, *findings, *notes, *linked]
 
     columns = told_apart(list(predictors))
     if not (dataset.shipped or dataset.download or selection.outcome_is_guessed):
@@ -133,8 +134,8 @@ def _examine_values(
     return identifiers, settled | afterwards, about_patients + about_time
 
 
-def _matrix(predictors: dict[Column, Array], table: Table, findings: list[Finding]) -> Array:
+def _matrix(predictors: dict[Column, Array], selection: Selection, findings: list[Finding]) -> Array:
     if not predictors:
-        _stop_for_questions(findings)
-        raise UserError(f"{table.source} has no column that can be a predictor.")
+        _stop_for_questions([selection.as_read, *findings] if selection.outcome_is_guessed else findings)
+        raise UserError(f"{selection.table.source} has no column that can be a predictor.")
     return np.column_stack(list(predictors.values()))

@@ -47,11 +47,7 @@ class _Values:
     by_row: Array  # each row's value, or None
     rows: Counter[str]  # how many have each value, in the values' natural order
     spelled: dict[str, str]  # each value as the file has it
-
-    @property
-    def common(self) -> list[str]:
-        """A rarer value may be a slip or a note about a patient. No file names it unless the user did."""
-        return [value for value, rows in self.rows.items() if rows >= FEW_PATIENTS]
+    common: list[str]  # a rarer value may be a slip or a note, which no file names unless the user did
 
     @property
     def recorded(self) -> Array:
@@ -84,16 +80,19 @@ def outcome_columns(table: Table, dataset: DatasetConfig) -> list[str]:
     return [table.require(str(dataset.target), "dataset.target")]
 
 
-def read_outcome(table: Table, dataset: DatasetConfig) -> tuple[Outcome, Array, Finding]:
+def read_outcome(
+    table: Table, dataset: DatasetConfig, *, patient: Array | None = None
+) -> tuple[Outcome, Array, Finding]:
     """The outcome, each row's class (-1 where it is missing), and how it was read.
 
     If that finding is a question, the classes are a guess that serves only to ask the other questions.
+    `patient` tells which values only a few patients have. Without it, each row is a patient.
     """
     if dataset.count:
         outcome, y = _counted_outcome(table, dataset, dataset.count)
         return outcome, y, _as_read(outcome, outcome.classes)
 
-    values = _read_values(table, dataset)
+    values = _read_values(table, dataset, patient)
     if len(values.rows) < 2:
         message = f"The outcome '{values.name}' needs two values, but has {len(values.rows)}."
         raise stop("too_few_events", values.name, message)
@@ -139,7 +138,7 @@ def _counted_outcome(table: Table, dataset: DatasetConfig, count: Count) -> tupl
     return Outcome("", dataset.label or "Count", tuple(zip(counts)), counts), y
 
 
-def _read_values(table: Table, dataset: DatasetConfig) -> _Values:
+def _read_values(table: Table, dataset: DatasetConfig, patient: Array | None = None) -> _Values:
     name = table.require(str(dataset.target), "dataset.target")
     positions, cells = table.distinct(name)
     absent: set[str | None] = set(_UNKNOWN)
@@ -155,7 +154,11 @@ def _read_values(table: Table, dataset: DatasetConfig) -> _Values:
             spelled.setdefault(key, spelling(cell))
     by_row = np.array(keys, object)[positions]
     rows = Counter(by_row.tolist())
-    return _Values(name, by_row, Counter({key: rows[key] for key in sorted(spelled, key=natural)}), spelled)
+    rows = Counter({key: rows[key] for key in sorted(spelled, key=natural)})
+    patients = rows
+    if patient is not None:
+        patients = Counter(value for value, _ in set(zip(by_row.tolist(), patient.tolist(), strict=True)))
+    return _Values(name, by_row, rows, spelled, [value for value in rows if patients[value] >= FEW_PATIENTS])
 
 
 def _classes(values: _Values, dataset: DatasetConfig) -> Classes | None:

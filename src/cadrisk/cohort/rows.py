@@ -1,6 +1,7 @@
 """The rows that make up the cohort, and their outcome."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -19,9 +20,18 @@ class Selection:
     rows: Array  # positions among the input's data rows
     outcome: Outcome
     y: Array
-    outcome_is_guessed: bool
+    as_read: Finding  # how the outcome was read, or the question about it
     flow: list[tuple[str, int]]
     findings: list[Finding]
+
+    @property
+    def outcome_is_guessed(self) -> bool:
+        return self.as_read.severity == "error"
+
+    def with_patients(self, patient: Array, dataset: DatasetConfig) -> Self:
+        """With the outcome read again, now that a value's patients can be counted."""
+        outcome, y, as_read = read_outcome(self.table, dataset, patient=patient)
+        return replace(self, outcome=outcome, y=y, as_read=as_read)
 
 
 def select_rows(table: Table, dataset: DatasetConfig) -> Selection:
@@ -41,7 +51,6 @@ def select_rows(table: Table, dataset: DatasetConfig) -> Selection:
         rows = rows[inside]
 
     outcome, y, as_read = read_outcome(table, dataset)
-    findings.append(as_read)
 
     key = None
     if dataset.join_rows:
@@ -63,7 +72,7 @@ def select_rows(table: Table, dataset: DatasetConfig) -> Selection:
         message = f"Left out {counted(unknown, 'row')} without an outcome, the first on line {line}."
         findings.append(Finding("outcome_missing", "warning", outcome.column, message))
         table = table.take(known)
-    return Selection(table, rows[known], outcome, y[known], as_read.severity == "error", flow, findings)
+    return Selection(table, rows[known], outcome, y[known], as_read, flow, findings)
 
 
 def _patient_number(table: Table, dataset: DatasetConfig, wanted_by: str) -> str:
