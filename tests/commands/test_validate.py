@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
@@ -35,3 +36,15 @@ def test_external_validation_notices_another_unit(trained, monkeypatch):
 
 def test_a_model_is_not_validated_on_its_own_training_data(trained):
     assert cadrisk("validate", trained / "run", trained / "cohort.csv").refused("200 rows", "training data")
+
+
+def test_another_coding_is_refused_until_it_is_stated_and_empty_predictors_are_named(trained, monkeypatch):
+    monkeypatch.setattr("cadrisk.report.page.render", lambda exhibit: (b"", b"", 1))
+    new = patients(seed=9).assign(age=np.nan, chol=np.nan)
+    new.assign(sex=new.sex.map({"male": 1, "female": 2})).to_csv("other.csv", index=False)
+    command = ("validate", trained / "run", "other.csv", "-o", "external")
+    assert cadrisk(*command).refused("coding_mismatch", "column 'sex'")
+    done = cadrisk(*command, "dataset.columns.sex.levels={1: male, 2: female}")
+    assert done.status == 0 and "'age' has no value in any row" in done.stderr, done.stderr
+    assert read("external/findings.csv").query("code == 'empty_predictor'").column.tolist() == ["age", "chol"]
+    np.testing.assert_allclose(read("external/predictions.csv").risk, api.predict(trained / "run", new).risk)
