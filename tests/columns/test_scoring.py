@@ -96,7 +96,7 @@ def test_what_is_refused(name, cells, code, run):
 @pytest.mark.parametrize(
     ("name", "cells", "meant", "override"),
     [
-        ("diabetes", [1, 2], [0, 1], "dataset.columns.diabetes.levels={1: 0, 2: 1}"),
+        ("diabetes", [1, 2], [0, 1], "dataset.columns.diabetes.levels={1:0,2:1}"),
         ("diabetes", [1, 9], [1, None], "dataset.columns.diabetes.missing=[9]"),
         ("origin", [0, 1], [1, 2], "dataset.columns.origin.levels={0: 1, 1: 2}"),
         ("crp", ["30 mg/litre"], [30], "dataset.columns.crp.unit=mg/L"),

@@ -8,8 +8,13 @@ from cadrisk.config.settings import Settings, Texts
 
 
 def _named(value: Any) -> Any:
-    """In a plain list of levels, each is its own name."""
-    return {level: level for level in value} if isinstance(value, list | tuple) else value
+    """Levels as cells with their names. In a plain list, each is its own name."""
+    if isinstance(value, list | tuple):
+        return {level: level for level in value}
+    if isinstance(value, dict) and all(":" in str(cell) and not name for cell, name in value.items()):
+        # Hydra allows {1:male,2:female}, which YAML reads as two keys without values.
+        return dict(cell.rsplit(":", 1) for cell in value)
+    return value
 
 
 class ColumnConfig(Settings):
