@@ -1,12 +1,37 @@
-"""What a release stored must open in every later one. The fixtures are never regenerated."""
+"""What a release stored must open in every later one. The fixtures are never written again."""
+
+import shutil
 
 import numpy as np
 import pytest
+from sklearn.base import clone
 
+import cadrisk as api
 from cadrisk import UCI_TABLE, Run
 from helpers import ROOT, cadrisk, read
 
-STORED = ROOT / "tests/fixtures/format_1"
+FIXTURES = ROOT / "tests/fixtures"
+STORED = FIXTURES / "format_1"
+ARCHIVES = sorted(FIXTURES.glob("format_*/*.zip"))
+
+
+@pytest.mark.parametrize("archive", ARCHIVES, ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_every_stored_model_gives_the_risks_it_gave_then(archive):
+    shutil.unpack_archive(archive)
+    new, then = read("new.csv"), read("risks.csv")
+    assert list(then.model.unique()) == Run.open("run").manifest["saved_models"]
+    for model, expected in then.groupby("model"):
+        expected = expected.drop(columns=["model", "row"])
+        now = api.predict("run", new, model)[expected.columns]
+        np.testing.assert_allclose(now.astype(float), expected, rtol=0, atol=1e-9, err_msg=model)
+
+
+@pytest.mark.parametrize("model", ["logistic_spline", "recommended"])
+def test_a_stored_model_can_be_refitted(model):
+    shutil.unpack_archive(STORED / "steps.zip")
+    new = read("new.csv")
+    refitted = clone(api.load_model("run", model)).fit(new, new.cad)
+    assert np.corrcoef(refitted.predict_proba(new)[:, 1], new.cad)[0, 1] > 0.3
 
 
 @pytest.mark.parametrize("model", ["recommended", "xgboost", "random_forest"])
