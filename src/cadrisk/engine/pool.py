@@ -1,54 +1,70 @@
-"""Worker processes: fresh interpreters, never forks. This module is light, so they can start early."""
+"""Worker processes: fresh interpreters, never forks. This module is light, so they can start early.
 
-import gc
+Python's own pools import the user's script again in each worker, and lose every call when one worker dies.
+"""
+
 import os
-import signal
+import pickle
+import subprocess
 import sys
 import threading
-import time
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor
 from contextlib import suppress
-from importlib import import_module
 from typing import Any, Self
 
 import joblib
-import psutil
-from joblib.externals.loky import ProcessPoolExecutor, process_executor
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+# A call that kills this many workers is to blame. Fewer deaths may be bad luck.
+_ATTEMPTS = 3
 
 
 def usable_cores() -> int:
     """joblib knows affinity and container quotas; Slurm may grant fewer cores without enforcing it."""
     granted = os.environ.get("SLURM_CPUS_PER_TASK", "")
-    return min(joblib.cpu_count(), int(granted)) if granted.isdigit() else joblib.cpu_count()
+    if granted.isdigit():
+        return min(joblib.cpu_count(), int(granted))
+    return joblib.cpu_count()
 
 
-def _start_worker(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and do not outlive it even if it is killed."""
+class _Worker:
+    """One process that runs `cadrisk.engine.worker`. It has a session of its own, out of Ctrl-C's reach."""
 
-    def watch() -> None:
-        while psutil.pid_exists(parent) and (os.name == "nt" or os.getppid() == parent):
-            time.sleep(0.3)
-        os._exit(1)
+    def __init__(self) -> None:
+        search_path = os.pathsep.join(folder or os.curdir for folder in sys.path)
+        self._process: Any = subprocess.Popen(
+            [sys.executable, "-P", "-m", "cadrisk.engine.worker"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | _ONE_THREAD | {"PYTHONPATH": search_path},
+            start_new_session=True,
+        )
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
-    process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize  # loky would take a large cohort for a leak
-    gc.disable()  # imports make many objects and no garbage
-    import_module("cadrisk.engine.tasks")
-    gc.freeze()
-    gc.enable()
+    def ask(self, request: bytes) -> bytes:
+        try:
+            pickle.dump(request, self._process.stdin)
+            self._process.stdin.flush()
+            return pickle.load(self._process.stdout)
+        except (OSError, EOFError, ValueError, pickle.UnpicklingError) as error:
+            raise BrokenExecutor from error
+
+    def kill(self) -> None:
+        self._process.kill()
+        self._process.wait()
+        for pipe in (self._process.stdin, self._process.stdout):
+            with suppress(OSError):
+                pipe.close()
 
 
 class Pool:
-    """Each worker has an executor to itself, so that its death costs one call and names the culprit."""
+    """Starts a worker whenever a call finds none idle. A worker's death costs only the call that it had."""
 
     def __init__(self) -> None:
-        self.started: list[Any] = []
-        self._idle: list[Any] = []
-        self._lock, self._closed = threading.Lock(), False
+        self.started: list[_Worker] = []
+        self._idle: list[_Worker] = []
+        self._lock = threading.Lock()
+        self._closed = False
 
     def __enter__(self) -> Self:
         return self
@@ -56,32 +72,34 @@ class Pool:
     def __exit__(self, *_: Any) -> None:
         with self._lock:
             self._closed = True
-        for worker in list(self.started):
-            worker.shutdown(kill_workers=True)
+        for worker in self.started:
+            worker.kill()
 
     def start_one(self) -> None:
         """Lets a worker import its libraries while this process imports its own."""
-        self._idle.append(self._submit(int)[0])
+        self._idle.append(self._take())
 
     def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        """Waits for the result from an idle or a new worker. Raises BrokenExecutor if three die in a row."""
-        for _ in range(3):
-            with suppress(BrokenExecutor):
-                worker, future = self._submit(function, *arguments)
-                if not isinstance(future.exception(), BrokenExecutor):
-                    self._idle.append(worker)
-                return future.result()
+        """Waits for a worker's result. Raises BrokenExecutor if the call kills one worker after another."""
+        request = pickle.dumps((function, arguments))
+        for _ in range(_ATTEMPTS):
+            worker = self._take()
+            try:
+                reply = worker.ask(request)
+            except BrokenExecutor:
+                continue
+            self._idle.append(worker)
+            result, error = pickle.loads(reply)
+            if error:
+                raise error
+            return result
         raise BrokenExecutor
 
-    def _submit(self, function: Callable[..., Any], *arguments: Any) -> tuple[Any, Any]:
+    def _take(self) -> _Worker:
         with self._lock:
             if self._closed:
                 raise BrokenExecutor
-            if not self._idle:
-                new = ProcessPoolExecutor(
-                    1, initializer=_start_worker, initargs=(os.getpid(),), env=_ONE_THREAD
-                )
-                self.started.append(new)
-                self._idle.append(new)
-            worker = self._idle.pop(0)
-            return worker, worker.submit(function, *arguments)
+            if self._idle:
+                return self._idle.pop(0)
+            self.started.append(_Worker())
+            return self.started[-1]
