@@ -50,7 +50,7 @@ torch: $(VENV)/.base
 
 # Needs uv.
 lock:
-	uv pip compile pyproject.toml --extra dev --extra cluster --universal --python-version 3.11 \
+	uv pip compile pyproject.toml --extra dev --extra cluster --extra bench --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file requirements.lock
 
 $(VENV)/.base: pyproject.toml requirements.lock

@@ -6,6 +6,7 @@ import tempfile
 from contextlib import chdir
 
 import automl
+import checks
 import commands
 import explaining
 import fitting
@@ -17,7 +18,7 @@ DEFAULT = [
     *(fitting.grid, fitting.ten_models, fitting.families, fitting.stack, intervals.bootstrap),
     *(commands.warm_cache, commands.predict, commands.start_up, commands.explanations),
     *(explaining.pdp, explaining.sampling_shap, explaining.lime_stability),
-    *(commands.rows, commands.columns, intervals.coverage),
+    *(commands.rows, commands.columns, intervals.coverage, checks.checks),
 ]
 BENCHMARKS = {function.__name__: function for function in [*DEFAULT, automl.autogluon]}
 

@@ -5,11 +5,11 @@ from functools import partial
 
 import numpy as np
 import shap
+from cadrisk.explain.held_out import held_out
 from lime.lime_tabular import LimeTabularExplainer
 from sklearn.inspection import partial_dependence
 
 from cadrisk.explain import effects, shapley
-from cadrisk.explain.held_out import held_out
 from cadrisk.explain.lime import lime, mean_jaccard
 from measure import develop, race, report, seconds
 

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from cadrisk.report.figures import Drawing
 from helpers import QUICK, cadrisk, patients
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -18,6 +19,12 @@ def _own_cache(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def _own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def no_figures(monkeypatch):
+    """Drawing takes most of a small run's time."""
+    monkeypatch.setattr("cadrisk.report.figures.render", lambda exhibit: Drawing(b"", b"", 1))
 
 
 @pytest.fixture

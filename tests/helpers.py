@@ -16,7 +16,8 @@ from cadrisk.cohort.load import load_cohort
 from cadrisk.config.compose import compose
 from cadrisk.engine.pool import Pool
 from cadrisk.engine.queue import Engine
-from cadrisk.evaluation.evaluation import evaluate
+from cadrisk.evaluation.refitter import Refitter
+from cadrisk.evaluation.study import run_study
 from cadrisk.folds.schemes import make_scheme
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -136,13 +137,15 @@ def cohort_of(table, *overrides):
     return load_cohort(configure(*overrides).dataset, table)
 
 
-def develop(table, *overrides, scheme=None):
-    """The evaluation behind a run. With `scheme`, the folds are fixed whatever the table holds."""
+def refitter_of(table, *overrides, scheme=None):
+    """A study with its fitted models. With `scheme`, the folds are fixed whatever the table holds."""
     config = configure(*overrides)
     cohort = load_cohort(config.dataset, table, date_column=config.validation.date)
-    return evaluate(
-        config,
-        cohort,
-        scheme or make_scheme(config.validation, cohort, config.seed),
-        Engine(config.engine, Pool()),
-    )
+    scheme = scheme or make_scheme(config.validation, cohort, config.seed)
+    engine = Engine(config.engine, Pool())
+    return Refitter(run_study(config, cohort, scheme, engine), engine)
+
+
+def develop(table, *overrides, scheme=None):
+    """The study behind a run."""
+    return refitter_of(table, *overrides, scheme=scheme).study

@@ -1,4 +1,5 @@
 # Median imputation with missing-value indicators, far outliers pulled in, one-hot categories.
+steps: [impute, outliers, scale, encode]  # and any {transformer: CLASS, params: {...}} among them
 impute: median  # or mean
 impute_levels: most_frequent  # or median
 indicators: true

@@ -1,7 +1,7 @@
 """The array type, and the one form that risks take everywhere.
 
-For an outcome with K ordered classes, *risks* have shape (rows, K - 1), and column k holds the
-probability of class k + 1 or worse. A yes/no outcome is the case of a single column.
+*Risks* have a row for each patient and a column for each yes/no question that the outcome asks, the broadest
+first: "disease?" alone, "this grade or worse?" for each grade, or "an event by this time?" for several times.
 """
 
 from typing import Any
@@ -17,31 +17,19 @@ EDGE = 1e-6
 
 def to_risks(probabilities: Array) -> Array:
     """Each class's probability, as the risk of each class or worse."""
-    return np.cumsum(probabilities[:, :0:-1], axis=1, dtype=float)[:, ::-1].clip(0, 1)
+    from_the_worst = np.cumsum(probabilities[:, :0:-1], axis=1, dtype=float)
+    return from_the_worst[:, ::-1].clip(0, 1)
 
 
 def to_probabilities(risks: Array) -> Array:
+    """The inverse of `to_risks`."""
     return np.abs(np.diff(risks, prepend=1.0, append=0.0, axis=1))
 
 
-def grade_columns(risks: Array) -> dict[str, Array]:
-    """Each grade's probability, for a graded outcome."""
-    graded = risks.shape[1] > 1
-    return {f"p_grade_{grade}": values for grade, values in enumerate(to_probabilities(risks).T) if graded}
-
-
-def or_worse(y: Array, classes: int) -> Array:
-    """Outcomes in the shape of risks."""
-    return y[:, None] >= np.arange(1, classes)
-
-
-def logit(risk: Array) -> Array:
-    risk = np.clip(risk, EDGE, 1 - EDGE)
+def logit(risk: Array, edge: float = EDGE) -> Array:
+    """Log-odds, with the risks first kept `edge` away from 0 and 1."""
+    risk = np.clip(risk, edge, 1 - edge)
     return np.log(risk / (1 - risk))
-
-
-def expit(log_odds: Array) -> Array:
-    return 1 / (1 + np.exp(-np.clip(log_odds, -700, 700)))
 
 
 def ratio(top: Array, bottom: Array) -> Array:
@@ -54,4 +42,5 @@ def sample_rows(rows: Array, most: int, seed: int) -> Array:
     """A seeded sample in the original order, or all the rows if they are few enough."""
     if len(rows) <= most:
         return rows
-    return rows[np.sort(np.random.default_rng(seed).choice(len(rows), most, replace=False))]
+    chosen = np.random.default_rng(seed).choice(len(rows), most, replace=False)
+    return rows[np.sort(chosen)]

@@ -120,8 +120,7 @@ def test_rows_that_match_by_chance_are_different_patients(seed):
     assert interpreted(table).patients == 3000
 
 
-def test_validation_keeps_strangers_who_match_and_leaves_out_training_patients(monkeypatch):
-    monkeypatch.setattr("cadrisk.report.page.render", lambda exhibit: (b"", b"", 1))
+def test_validation_keeps_strangers_who_match_and_leaves_out_training_patients(no_figures):
     training = coarse(1500, 0)
     run_file(training, *QUICK)
     strangers = coarse(1500, 1)

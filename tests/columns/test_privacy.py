@@ -13,11 +13,8 @@ TOKEN = "qzxjv"
 MODEL = ("models=[logistic]", "models.logistic.grid=null")
 TABLES = "analyses=[characteristics,odds_ratios,centres]"
 
-
-@pytest.fixture(autouse=True)
-def _no_pictures(monkeypatch):
-    """A figure shows only what its table holds, and no search could read it."""
-    monkeypatch.setattr("cadrisk.report.page.render", lambda exhibit: (b"", b"", 1))
+# A figure shows only what its table holds, and no search could read it.
+pytestmark = pytest.mark.usefixtures("no_figures")
 
 
 def unpacked(content):

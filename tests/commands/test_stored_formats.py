@@ -41,8 +41,7 @@ def test_predict_gives_the_risks_it_gave_then(model):
     np.testing.assert_allclose(read("risks.csv").risk[::40], read(STORED / "risks.csv")[model], atol=1e-6)
 
 
-def test_compare_pairs_it_with_a_new_run(monkeypatch):
-    monkeypatch.setattr("cadrisk.report.page.render", lambda exhibit: (b"", b"", 1))
+def test_compare_pairs_it_with_a_new_run(no_figures):
     assert Run.open(STORED / "run").manifest["format_version"] == 1
     cadrisk("run", "dataset=cleveland", "models=[logistic]", "analyses=[]", "validation=holdout", into="new")
     assert cadrisk("compare", STORED / "run", "new", "-o", "both").status == 0

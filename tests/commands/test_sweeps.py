@@ -34,8 +34,7 @@ def test_a_sweep_ends_with_one_table_plots_and_paired_differences():
     assert paired.estimate.tolist() == pytest.approx([(by_fold(1) - by_fold(0)).mean()])
 
 
-def test_runs_are_paired_only_if_they_share_patients_and_folds(monkeypatch):
-    monkeypatch.setattr("cadrisk.report.page.render", lambda exhibit: (b"", b"", 1))
+def test_runs_are_paired_only_if_they_share_patients_and_folds(no_figures):
     run_file(patients(), *QUICK, into="full")
     run_file(patients(), *QUICK, "dataset.drop=[age,st,pain]", into="fewer")
     run_file(patients(), *QUICK, "seed=1", into="other_folds")
@@ -56,7 +55,7 @@ def test_a_finished_run_is_never_replaced_by_another():
     assert run_file(patients(), *QUICK).status == 0
 
 
-def test_a_killed_submitit_job_costs_the_sweep_only_that_job(monkeypatch):
+def test_a_killed_submitit_job_costs_the_sweep_only_that_job(no_figures, monkeypatch):
     submitit = pytest.importorskip("submitit")
     patients().to_csv("cohort.csv", index=False)
     submit = submitit.AutoExecutor.map_array
@@ -71,7 +70,6 @@ def test_a_killed_submitit_job_costs_the_sweep_only_that_job(monkeypatch):
         return jobs
 
     monkeypatch.setattr(submitit.AutoExecutor, "map_array", submit_and_kill_the_first)
-    monkeypatch.setattr("cadrisk.report.page.render", lambda exhibit: (b"", b"", 1))
     Path("sweep/.launcher").mkdir(parents=True)
     Path("sweep/.launcher/0.txt").write_text("mine")
     swept = ("validation=holdout", "seed=1,2", "hydra.sweep.dir=sweep", "hydra/launcher=submitit_local")

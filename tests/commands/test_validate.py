@@ -28,8 +28,7 @@ def test_external_validation_leaves_out_training_patients_and_finds_the_shift(tr
     assert not [path for path in (trained / "run/models").iterdir() if b"fingerprint" in path.read_bytes()]
 
 
-def test_external_validation_notices_another_unit(trained, monkeypatch):
-    monkeypatch.setattr("cadrisk.report.page.render", lambda exhibit: (b"", b"", 1))
+def test_external_validation_notices_another_unit(trained, no_figures):
     external = api.validate(trained / "run", patients(seed=9).assign(chol=lambda t: t.chol / 38.67))
     assert external.findings.query("code == 'far_outside'").column.tolist() == ["chol"]
 
@@ -38,8 +37,7 @@ def test_a_model_is_not_validated_on_its_own_training_data(trained):
     assert cadrisk("validate", trained / "run", trained / "cohort.csv").refused("200 rows", "training data")
 
 
-def test_another_coding_is_refused_until_it_is_stated_and_empty_predictors_are_named(trained, monkeypatch):
-    monkeypatch.setattr("cadrisk.report.page.render", lambda exhibit: (b"", b"", 1))
+def test_another_coding_is_refused_until_it_is_stated_and_empty_predictors_are_named(trained, no_figures):
     new = patients(seed=9).assign(age=np.nan, chol=np.nan)
     new.assign(sex=new.sex.map({"male": 1, "female": 2})).to_csv("other.csv", index=False)
     command = ("validate", trained / "run", "other.csv", "-o", "external")

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from cadrisk import Run
-from cadrisk.engine import fits
+from cadrisk.engine import software
 from cadrisk.engine.cache import entries, fits_folder
 from helpers import COMMAND, QUICK, cadrisk, patients, run_file
 
@@ -55,10 +55,8 @@ def test_other_software_is_never_served_a_stale_result(change, monkeypatch):
         if change == "library":
             patch.setattr(np, "__version__", np.__version__ + ".post1")
         else:
-            patch.setattr(fits, "_own_code", lambda: "edited")
-        fits.software.cache_clear()
+            patch.setattr(software, "_own_code", lambda: "edited")
         again = fitted()
-    fits.software.cache_clear()
     assert again == (count, predictions)
 
 

@@ -154,7 +154,7 @@ def test_a_sweep_runs_through_submitit():
 
 def test_a_failing_model_and_analysis_cost_the_others_nothing(monkeypatch):
     run_file(patients(), *QUICK, into="alone")
-    monkeypatch.setattr(discrimination, "roc_curve", lambda *_: 1 / 0)
+    monkeypatch.setattr(discrimination, "roc_curve", lambda *_, **__: 1 / 0)
     broken = (
         "models=[knn,logistic]",
         "models.knn.grid.n_neighbors=[5,5000]",
@@ -164,7 +164,7 @@ def test_a_failing_model_and_analysis_cost_the_others_nothing(monkeypatch):
     assert done.status == 1 and "'knn' failed" in done.stderr and "'discrimination' failed" in done.stderr
     assert predictions() == Path("alone/predictions.csv").read_bytes()
     assert {"model_failed", "analysis_failed"} <= set(read("run/findings.csv").code)
-    assert Path("run/tables/errors.csv").exists() and Path("run/models/logistic.skops").exists()
+    assert Path("run/tables/errors.csv").exists() and Path("run/models/logistic.zip").exists()
 
 
 def test_a_model_that_kills_its_workers_or_gives_no_finite_risk_fails_alone(monkeypatch):

@@ -26,6 +26,10 @@ PROCEDURES = {
         *TUNED,
         *("preprocessing.outliers=remove", "preprocessing.quantile=[chol]", "preprocessing.splines=true"),
     ),
+    "selection by the outcome": (
+        *TUNED,
+        "preprocessing.steps=[impute,scale,{transformer:sklearn.feature_selection.SelectKBest,params:{k:3}}]",
+    ),
     "label encoding and formulas": (*TUNED, "preprocessing=label_minmax", "preprocessing.derive.r=chol/age"),
     **{
         name: (*TUNED, f"augmentation={name}")
@@ -39,19 +43,17 @@ PROCEDURES = {
 }
 
 
-def learned(development, rows):
+def learned(study, rows):
     """Everything about the first fold that a held-out patient could have changed."""
-    fold, predicted = (
-        development.folds[development.primary][0],
-        development.predictions[development.primary][0],
-    )
-    own = predicted.take(np.isin(predicted.rows, rows))
+    fold = study.folds[study.primary][0]
+    predicted = study.primary_repeats[0]
+    tested = predicted.take(np.isin(predicted.rows, rows))
     return (
-        own.risks.tolist(),
-        own.call.tolist(),
-        str(fold.decision.threshold),
+        tested.risks.tolist(),
+        tested.call.tolist(),
+        fold.decision.threshold,
         fold.model,
-        fold.developed.chosen,
+        fold.trained.chosen,
     )
 
 

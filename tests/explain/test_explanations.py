@@ -1,5 +1,4 @@
 from functools import partial
-from importlib.util import find_spec
 from itertools import permutations
 
 import numpy as np
@@ -8,34 +7,24 @@ from scipy.special import expit, logit
 from sklearn.inspection import partial_dependence
 
 from cadrisk.columns.column import Column
-from cadrisk.config.catalogue import Catalogue
+from cadrisk.engine.estimator import RiskModel
 from cadrisk.explain import effects, shapley
-from cadrisk.explain.held_out import attribution, held_out
+from cadrisk.explain.explainer import Explainer
 from cadrisk.explain.lime import POOR_FIT, lime, mean_jaccard
 from cadrisk.explain.pareto import pareto_front
-from helpers import develop, graded, patients, small
+from helpers import graded, patients, refitter_of, small
 
-SAMPLED = {
-    "svm",
-    "svr",
-    "knn",
-    "mlp",
-    "mlp_regressor",
-    "funnel_mlp",
-    "stack_two_levels",
-    "stack_three_levels",
-}
-FAMILIES = sorted(Catalogue().files("models").keys() - {"best", "average", "mlp_5_6"})
 FEW = ("validation.folds=3", "analyses=[shap]", "analyses.shap.patients=24")
 
 
-def check_adds_up(development, exact):
-    model = development.primary
-    found = attribution(development, model)
+def check_adds_up(refitter, exact):
+    study = refitter.study
+    model = study.primary
+    found = Explainer(refitter).attribution(model)
     assert found.exact == exact
-    assert found.terms.values.shape == (24, len(development.cohort.columns))
+    assert found.terms.values.shape == (24, len(study.cohort.columns))
     assert np.abs(found.terms.values).sum() > 0
-    risks = development.predictions[model][0].risks[found.patients.rows]  # the run's own held-out risks
+    risks = study.predictions[model][0].risks[found.patients.rows]  # the run's own held-out risks
     explained = {
         "risk": risks[:, 0],
         "log_odds": logit(risks[:, 0]),
@@ -43,14 +32,6 @@ def check_adds_up(development, exact):
     }
     total = found.terms.base + found.terms.values.sum(axis=1)
     np.testing.assert_allclose(total, explained[found.terms.scale], atol=1e-5)
-
-
-@pytest.mark.filterwarnings("ignore:divide by zero")
-@pytest.mark.parametrize("model", FAMILIES)
-def test_contributions_add_up_for_every_family(model):
-    if model == "funnel_mlp" and not find_spec("torch"):
-        pytest.skip("needs the torch extra")
-    check_adds_up(develop(patients(150), *small(model), *FEW), exact=model not in SAMPLED)
 
 
 @pytest.mark.filterwarnings("ignore:divide by zero")
@@ -66,7 +47,7 @@ def test_contributions_add_up_for_every_family(model):
     ],
 )
 def test_contributions_add_up_through_calibration_and_features(model, setting, exact):
-    check_adds_up(develop(patients(150), *small(model), setting, *FEW), exact)
+    check_adds_up(refitter_of(patients(150), *small(model), setting, *FEW), exact)
 
 
 @pytest.mark.filterwarnings("ignore:divide by zero")
@@ -85,13 +66,13 @@ def test_contributions_add_up_through_calibration_and_features(model, setting, e
 )
 def test_contributions_add_up_for_grades(model):
     check_adds_up(
-        develop(graded(), *small(model), "dataset.grades=[0,1,2]", *FEW), exact=model != "recommended"
+        refitter_of(graded(), *small(model), "dataset.grades=[0,1,2]", *FEW), exact=model != "recommended"
     )
 
 
 def test_contributions_land_on_the_right_column():
-    ours = develop(patients(), "models=[logistic]", "models.logistic.features=[pain,chol]", *FEW)
-    assert np.flatnonzero(attribution(ours, "logistic").importance).tolist() == [2, 3]
+    ours = refitter_of(patients(), "models=[logistic]", "models.logistic.features=[pain,chol]", *FEW)
+    assert np.flatnonzero(Explainer(ours).attribution("logistic").importance).tolist() == [2, 3]
 
 
 def test_sampling_agrees_with_exact_shapley_values():
@@ -117,12 +98,13 @@ def test_sampling_agrees_with_exact_shapley_values():
 
 
 def test_partial_dependence_and_ice_match_scikit_learns():
-    ours = develop(patients(), *small("hist_boosting"), "validation=holdout")
-    sample = held_out(ours, "hist_boosting", 100)
+    ours = refitter_of(patients(), *small("hist_boosting"), "validation=holdout")
+    sample = Explainer(ours).held_out("hist_boosting", 100)
+    model = RiskModel.holding(sample.models[0][1], inputs=6, classes=2, recipe=None)
     for at in (0, 2):
-        points = effects.grid(ours.cohort.columns[at], sample.X[:, at])
+        points = effects.grid(ours.study.cohort.columns[at], sample.X[:, at])
         theirs = partial_dependence(
-            sample.models[0][1], sample.X, [at], custom_values={at: points}, kind="both", method="brute"
+            model, sample.X, [at], custom_values={at: points}, kind="both", method="brute"
         )
         curves = effects.ice(sample.risk, sample.X, at, points)
         np.testing.assert_allclose(curves.T, theirs["individual"][0])
@@ -155,7 +137,13 @@ def local(predict, top=2, seed=0):
     background = np.random.default_rng(0).normal(size=(500, 6))
     background -= background.mean(axis=0)
     return lime(
-        predict, np.ones(6), background, tuple(Column(str(at), "") for at in range(6)), seed, top, most=32_000
+        predict,
+        np.ones(6),
+        background,
+        tuple(Column(str(at), "") for at in range(6)),
+        seed=seed,
+        top=top,
+        most=32_000,
     )
 
 
@@ -171,11 +159,11 @@ def test_lime_recovers_a_linear_model_and_says_when_it_cannot_be_trusted():
 def test_lime_holds_still_for_study_cs_network(reference):
     reference("z-alizadeh/Z-Alizadeh sani dataset.xlsx")
     study = ("experiment=feature_groups", "models=[all_scaled]", "explain=null", "validation=holdout")
-    ours = develop(
+    ours = refitter_of(
         None, "dataset=z_alizadeh", "dataset.target=Cath", "dataset.confirm=[Exertional CP]", *study
     )
-    (split, model), cohort = ours.fold_models("all_scaled")[0], ours.cohort
-    explain = partial(lime, shapley.risk_of(model), background=cohort.X[split.train], columns=cohort.columns)
+    (split, model), cohort = ours.fold_models("all_scaled")[0], ours.study.cohort
+    explain = partial(lime, model.risk, background=cohort.X[split.train], columns=cohort.columns)
     agreement = [
         mean_jaccard([explain(x, seed=seed).top for seed in range(10)]) for x in cohort.X[split.test[:4]]
     ]
@@ -187,7 +175,13 @@ def test_the_pareto_front_moves_only_what_may_move():
     columns += (Column("smoker", "", levels=("no", "yes"), modifiable=True),)
     x = np.array([60.0, 180, 1])
     versions, change, risk = pareto_front(
-        lambda X: expit(X @ [0.02, 0.01, 1] - 3), x, columns, np.array([9, 40, 1]), 8, 20, 0
+        lambda X: expit(X @ [0.02, 0.01, 1] - 3),
+        x,
+        columns,
+        np.array([9, 40, 1]),
+        generations=8,
+        population=20,
+        seed=0,
     )
     assert versions[0].tolist() == x.tolist() and (versions[:, 0] == 60).all()
     assert versions[:, 1].min() >= 50 and versions[-1, 1] < 80 and versions[-1, 2] == 0

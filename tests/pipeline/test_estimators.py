@@ -2,29 +2,30 @@ from importlib.util import find_spec
 
 import numpy as np
 import pytest
-from imblearn.utils.estimator_checks import estimator_checks_generator
+from imblearn.pipeline import make_pipeline
+from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.preprocessing import QuantileTransformer
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
+from cadrisk.engine.estimator import RiskModel
 from cadrisk.errors import UserError
-from cadrisk.pipeline.formulas import Derive, compile_formula
+from cadrisk.model.formulas import evaluate
+from cadrisk.pipeline.formulas import compile_formula
 from cadrisk.pipeline.funnel import FunnelMLP
-from cadrisk.pipeline.learners import Average, OrdinalLogistic
-from cadrisk.pipeline.models import RiskModel, Stack
-from cadrisk.pipeline.preprocess import Expand, Fill, Scale
-from cadrisk.pipeline.samplers import DropOutliers, MixedSMOTE, MovingAverage, NeighbourNoise
+from cadrisk.pipeline.learners import OrdinalLogistic
+from cadrisk.pipeline.recipes import Learner
+from cadrisk.pipeline.samplers import MixedSMOTE, MovingAverage, NeighbourNoise
+from cadrisk.pipeline.steps import Fill, Scale
 from helpers import cohort_of, develop, patients
 
-BASE = [("linear", LogisticRegression()), ("tree", DecisionTreeClassifier(max_depth=3, random_state=0))]
-ESTIMATORS = [Fill(indicators=True), Scale(), Expand(), Derive(), OrdinalLogistic(), Average()]
-ESTIMATORS += [RiskModel(LogisticRegression()), Stack([BASE, [("blender", LogisticRegression())]])]
-ESTIMATORS += (
-    [FunnelMLP(layers=(16, 8), epochs=12, learning_rate=0.03, batch_size=32, dropout=0.1)]
-    if find_spec("torch")
-    else []
-)
+ESTIMATORS = [
+    OrdinalLogistic(),
+    RiskModel(Learner("sklearn.linear_model.LogisticRegression", steps=(Fill(),))),
+]
+if find_spec("torch"):
+    ESTIMATORS.append(FunnelMLP(layers=(16, 8), epochs=12, learning_rate=0.03, batch_size=32, dropout=0.1))
 
 
 @parametrize_with_checks(ESTIMATORS)
@@ -32,14 +33,19 @@ def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
-SAMPLERS = [kind(random_state=0) for kind in (MovingAverage, NeighbourNoise, MixedSMOTE)] + [DropOutliers()]
+@pytest.mark.parametrize("sampler", [MovingAverage, NeighbourNoise, MixedSMOTE])
+def test_a_sampler_works_in_an_imblearn_pipeline(sampler, rows):
+    X, y = rows
+    pipeline = clone(make_pipeline(sampler(random_state=0), LogisticRegression())).fit(X, y)
+    assert pipeline.score(X, y) == 1
 
 
-@pytest.mark.parametrize(
-    ("estimator", "check"), [pair for one in SAMPLERS for pair in estimator_checks_generator(one)]
-)
-def test_imbalanced_learns_checks(estimator, check):
-    check(estimator)
+def test_the_quantile_transform_is_scikit_learns():
+    X = patients().st.to_numpy()[:, None]
+    new = np.r_[X, X + 0.03, [[-1], [99]]]
+    theirs = QuantileTransformer(n_quantiles=100, output_distribution="normal").fit(X)
+    ours = Scale(columns=(), normalised=(0,)).learn(X, None)
+    np.testing.assert_allclose(ours.transform(new), theirs.transform(new), atol=1e-12)
 
 
 @pytest.fixture
@@ -74,9 +80,7 @@ def test_outliers_leave_the_training_rows_only():
     table.loc[0, "st"] = 9.0
     ours = develop(table, "models=[logistic]", "preprocessing.outliers=remove")
     assert len(ours.predictions["logistic"][0].rows) == len(table)
-    assert sum(ours.assessor.developer.engine.result(ours.final["logistic"].developed.fit).counts) < len(
-        table
-    )
+    assert sum(ours.final["logistic"].trained.result.counts) < len(table)
 
 
 def test_ordinal_logistic_matches_statsmodels():
@@ -105,8 +109,8 @@ def test_ordinal_logistic_matches_statsmodels():
 )
 def test_formulas(formula, expected):
     cohort = cohort_of(patients().rename(columns={"st": "ST (mm)"}))
-    derived = Derive((), (compile_formula("f", formula, cohort.columns),)).fit_transform(cohort.X)
-    np.testing.assert_allclose(derived[:, 0], expected(patients()).astype(float))
+    derived = evaluate(compile_formula(formula, cohort.columns, key="f"), cohort.X)
+    np.testing.assert_allclose(derived, expected(patients()).astype(float))
 
 
 @pytest.mark.parametrize(
@@ -127,4 +131,11 @@ def test_formulas(formula, expected):
 )
 def test_a_formula_can_neither_run_code_nor_use_the_outcome(formula):
     with pytest.raises(UserError, match=r"preprocessing\.derive\.f"):
-        compile_formula("f", formula, cohort_of(patients()).columns)
+        compile_formula(formula, cohort_of(patients()).columns, key="preprocessing.derive.f")
+
+
+def test_a_formula_takes_the_names_that_the_user_gave_to_levels():
+    table = patients().assign(sex=lambda t: (t.sex == "female").astype(int))
+    cohort = cohort_of(table, "dataset.columns.sex.levels={0: man, 1: woman}")
+    formula = compile_formula("sex == 'woman'", cohort.columns, key="f")
+    np.testing.assert_array_equal(evaluate(formula, cohort.X), table.sex)

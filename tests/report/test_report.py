@@ -208,3 +208,9 @@ def test_the_default_analyses_cope_with_an_awkward_cohort(cohort):
     done = run_file(AWKWARD[cohort](), *small("recommended", "logistic"), *LIGHT[1:])
     assert done.status == 0, done.stderr
     assert " nan" not in Path("run/report.html").read_text("utf-8")
+
+
+def test_a_label_that_no_font_can_draw_is_pointed_out():
+    table = patients().rename(columns={"age": "\U00010400\U000e0100\U0010fffd"})
+    done = run_file(table, *QUICK, "analyses=[odds_ratios]")
+    assert done.status == 0 and "font_missing" in done.stderr and ".label" in done.stderr

@@ -18,11 +18,15 @@ from statsmodels.stats.multitest import multipletests
 from cadrisk.analyses.clinical_scores import score_risk
 from cadrisk.arrays import to_risks
 from cadrisk.config.schema import DecisionConfig
+from cadrisk.outcomes.yes_no import YesNo
 from cadrisk.pipeline.decision import learn_decision
+from cadrisk.pipeline.recipes import Learner
 from cadrisk.stats import inference
 from cadrisk.stats.bootstrap import Bootstrap
-from cadrisk.stats.metrics import BINARY, REGRESSION, find_metric, net_benefit
-from cadrisk.stats.sample import Sample
+from cadrisk.stats.firth import firth
+from cadrisk.stats.metrics import BINARY, REGRESSION, find_metric
+from cadrisk.stats.sample import Predicted, Sample
+from cadrisk.stats.sample_size import minimum_sample_size
 
 
 def glm(y, design, **options):
@@ -83,7 +87,7 @@ def test_metric_and_its_resamples(name):
     # Resamples keep the spline's knots, and stop their logistic fits a step early.
     tolerance = {"ici": 1e-2, "calibration_slope": 1e-3, "calibration_intercept": 1e-3}.get(name, 1e-9)
     expected = [REFERENCES[name](y[rows], p[rows]) for rows in drawn]
-    np.testing.assert_allclose(formula(Sample(y, plain.predicted, weights)), expected, atol=tolerance)
+    np.testing.assert_allclose(formula(plain.resampled(weights)), expected, atol=tolerance)
 
 
 @given(st.integers(0, 10_000), st.integers(10, 60), st.integers(0, 3))
@@ -127,12 +131,12 @@ def test_graded_metrics():
 def test_net_benefit():
     (y, p), thresholds = simulated(0), [0.1, 0.2, 0.5, 0.75]
     theirs = dca(pd.DataFrame({"y": y, "p": p}), "y", ["p"], thresholds).query("model == 'p'").net_benefit
-    np.testing.assert_allclose(net_benefit(Sample.of(y, p), np.array(thresholds))[:, 0], theirs)
+    np.testing.assert_allclose(Sample.of(y, p).net_benefit(np.array(thresholds))[:, 0], theirs)
 
 
 def auc_interval(y, p, patient, repeats=1):
-    bootstrap = Bootstrap(y, patient, np.arange(len(y)), 2000, 0)
-    return bootstrap.estimate(BINARY["roc_auc"].formula, [Sample.of(y, p).predicted] * repeats).table[0]
+    bootstrap = Bootstrap(patient, np.arange(len(y)), 2000, 0)
+    return bootstrap.estimate(BINARY["roc_auc"].formula, [Sample.of(y, p)] * repeats).table[0]
 
 
 def test_the_interval_is_scipys_percentile_interval():
@@ -174,8 +178,8 @@ def test_random_effects():
 
 
 def test_minimum_sample_size_matches_pmsampsize():
-    assert inference.minimum_sample_size(0.288, 24, 0.174) == (623, 662, 221)
-    assert inference.minimum_sample_size(0.55, 24, 0.174) == (255, 532, 221)
+    assert minimum_sample_size(0.288, 24, 0.174) == (623, 662, 221)
+    assert minimum_sample_size(0.55, 24, 0.174) == (255, 532, 221)
 
 
 @pytest.mark.parametrize(
@@ -192,7 +196,7 @@ def test_pretest_scores_match_pretestcad(score, risks):
 
 def test_firth_adds_a_half_to_each_cell_of_a_separated_table():
     x, y = np.repeat([0, 0, 1], [12, 5, 7]), np.repeat([0, 1, 1], [12, 5, 7])
-    assert inference.firth(sm.add_constant(x), y)[0][1] == pytest.approx(np.log(7.5 * 12.5 / (0.5 * 5.5)))
+    assert firth(sm.add_constant(x), y)[0][1] == pytest.approx(np.log(7.5 * 12.5 / (0.5 * 5.5)))
 
 
 def test_firth_maximises_the_penalised_likelihood():
@@ -202,23 +206,26 @@ def test_firth_maximises_the_penalised_likelihood():
     best = optimize.minimize(
         lambda b: -model.loglike(b) - np.linalg.slogdet(-model.hessian(b))[1] / 2, [0, 0]
     )
-    np.testing.assert_allclose(inference.firth(design, y)[0], best.x, atol=1e-4)
+    np.testing.assert_allclose(firth(design, y)[0], best.x, atol=1e-4)
+
+
+def decided(y, p, **settings):
+    learner = Learner("sklearn.linear_model.LogisticRegression")
+    return learn_decision(DecisionConfig(**settings), learner, YesNo(y), Predicted.of(np.arange(len(y)), p))
 
 
 def test_thresholds():
     y, p = simulated(0, digits=9)
     false, found, thresholds = sk.roc_curve(y, p, drop_intermediate=False)
     for rule, expected in [("youden", np.argmax(found - false)), ("sensitivity", np.argmax(found >= 0.9))]:
-        decision = learn_decision(
-            DecisionConfig(calibration="none", threshold=rule), "log_odds", p[:, None], y
-        )
+        decision = decided(y, p, calibration="none", threshold=rule)
         assert decision.threshold == thresholds[expected]
         assert decision.call(np.array([[decision.threshold]])) == 1
 
 
 def test_isotonic_recalibration():
     y, p = simulated(0)
-    decision = learn_decision(DecisionConfig(calibration="isotonic"), "log_odds", p[:, None], y)
+    decision = decided(y, p, calibration="isotonic")
     # Ours stays off 0 and 1 by one patient's worth.
     np.testing.assert_allclose(
         decision.risks(p[:, None])[:, 0], IsotonicRegression().fit_transform(p, y), atol=0.008

@@ -40,9 +40,7 @@ def leaking():
     return patients().assign(stent=patients().cad)
 
 
-@pytest.fixture(autouse=True)
-def _no_drawing(monkeypatch):
-    monkeypatch.setattr("cadrisk.report.page.render", lambda exhibit: (b"", b"", 1))
+pytestmark = pytest.mark.usefixtures("no_figures")
 
 
 @pytest.mark.parametrize("name", ["patients.csv", "findings.csv", "tables/folds.csv", ".metrics.csv.part"])

@@ -1,4 +1,5 @@
 """One module for each file in conf/analyses/.
 
-Its `analyse(evaluation, **options)` returns a `Section` of tables and figures, or None if it does not apply.
+Its `analyse` returns a `Section` of tables and figures, or None if it does not apply. It is given what its
+annotations ask for (an `Evaluation` or a `Study`, a `Refitter`, an `Explainer`), and then its options.
 """

@@ -4,14 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
-from cadrisk.analyses.common.displays import of_any_grade
-from cadrisk.analyses.common.section import Exhibit, Section, interval, intervals, with_interval
-from cadrisk.arrays import Array, expit
+from cadrisk.analyses.common.displays import which_question
+from cadrisk.analyses.common.section import Exhibit, Section, interval, intervals
+from cadrisk.arrays import Array
 from cadrisk.cohort.cohort import Cohort
 from cadrisk.cohort.outcome import matches
 from cadrisk.config.dataset import Pretest
 from cadrisk.evaluation.evaluation import Evaluation
+from cadrisk.words import with_interval
 
 # Log-odds coefficients as the R package pretestcad has them. Non-anginal pain is the reference.
 SCORES = {
@@ -81,7 +83,7 @@ def analyse(evaluation: Evaluation) -> Section | None:
     known = np.all([~np.isnan(risk) for risk in risks.values()], axis=0)
     rivals = {evaluation.labels[evaluation.primary]: repeats}
     rivals |= {s: [replace(r, risks=risk[r.rows, None]) for r in repeats] for s, risk in risks.items()}
-    found = {name: evaluation.measure(_METRICS, own, known) for name, own in rivals.items()}
+    found = {name: evaluation.measure(_METRICS, own, within=known) for name, own in rivals.items()}
     model, rows = next(iter(found.values())), []
     for name, own in found.items():
         row = intervals(_METRICS, own.table)
@@ -108,4 +110,4 @@ def analyse(evaluation: Evaluation) -> Section | None:
     exhibit = Exhibit(
         "clinical_scores", "The first model beside the clinical pre-test scores.", pd.DataFrame(rows)
     )
-    return Section("Clinical scores", text + of_any_grade(evaluation), [exhibit], summary=[summary])
+    return Section("Clinical scores", text + which_question(evaluation), [exhibit], summary=[summary])

@@ -1,108 +1,123 @@
 """A first look at the cohort. Purely descriptive: no model uses any of it."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from pydantic import PositiveInt
 from sklearn.decomposition import PCA
 
 from cadrisk.analyses.common.section import Exhibit, Section
 from cadrisk.arrays import sample_rows
 from cadrisk.cohort.cohort import Cohort
+from cadrisk.config.schema import Few
 from cadrisk.evaluation.evaluation import Evaluation
-from cadrisk.pipeline.formulas import Derive, compile_formula
-from cadrisk.pipeline.preprocess import fences
-from cadrisk.plots import cohort as cohort_plots
+from cadrisk.model.formulas import evaluate
+from cadrisk.pipeline.formulas import compile_formula
+from cadrisk.pipeline.steps import OUTLYING, fences
+from cadrisk.plots import cohort as plots
+from cadrisk.privacy import FEW_PATIENTS, blurred
+
+_MOST_BINS = 20
+_MOST_WITH_GAPS = 25
+_MOST_POINTS = 2000
 
 
-def analyse(evaluation: Evaluation, most: PositiveInt) -> Section:
+def analyse(evaluation: Evaluation, most: Few) -> Section:
     cohort = evaluation.cohort
-    numbers, exhibits = _numbers(cohort, evaluation.config.preprocessing.derive), []
-    outcome = pd.Series(np.array(cohort.outcome.names)[cohort.y])
-    text = ["These tables and figures describe all rows, and no model uses them."]
+    numbers = _numbers(cohort, evaluation.config.preprocessing.derive)
+    text = [
+        "These tables and figures describe all rows, and no model uses them. So that no patient's own value "
+        f"is shown, the lowest and highest values are means of the {FEW_PATIENTS} or so most extreme."
+    ]
+    exhibits = []
     if len(numbers.columns):
         strongest = numbers.corrwith(pd.Series(cohort.y)).abs().nlargest(most).index
         shown = numbers[[name for name in numbers if name in strongest]]
-        if shown.shape != numbers.shape:
+        if len(shown.columns) < len(numbers.columns):
             text.append(f"The figures show the {most} numeric predictors most correlated with the outcome.")
         correlations = shown.assign(Outcome=cohort.y).corr().rename_axis("predictor").reset_index()
-        boxes = "Quartiles by outcome. Whiskers reach the last value within 1.5 interquartile ranges."
+        about_boxes = "Quartiles by outcome. Whiskers reach the last value within 1.5 interquartile ranges."
         exhibits += [
             Exhibit("shapes", "Skew, and outliers beyond 1.5 interquartile ranges.", _shapes(numbers)),
-            Exhibit("distributions", "Distributions.", _histograms(shown), cohort_plots.histograms),
-            Exhibit(
-                "box_plots", boxes, _quartiles(shown, outcome, cohort), cohort_plots.boxes, show_table=True
-            ),
-            Exhibit("correlations", "Pearson correlations.", correlations, cohort_plots.correlations),
+            Exhibit("distributions", "Distributions.", _histograms(shown), plots.histograms),
+            Exhibit("box_plots", about_boxes, _quartiles(shown, cohort), plots.boxes, show_table=True),
+            Exhibit("correlations", "Pearson correlations.", correlations, plots.correlations),
         ]
         if len(shown.columns) > 1:
-            exhibits.append(_biplot(shown, outcome, cohort, evaluation.config.seed))
-    gaps = pd.DataFrame(np.isnan(cohort.X), columns=[column.label for column in cohort.columns])
-    if len(worst := gaps.mean().loc[lambda share: share > 0].nlargest(25).index):
-        shares = (
-            gaps[worst].groupby(np.full(len(cohort), "All") if cohort.site is None else cohort.site).mean()
-        )
-        table = (100 * shares.T).rename_axis("predictor").reset_index(allow_duplicates=True)
+            exhibits.append(_biplot(shown, cohort, evaluation.config.seed))
+    if np.isnan(cohort.X).any():
         exhibits.append(
-            Exhibit("missing_values", "Missing values (%), by centre.", table, cohort_plots.missing)
+            Exhibit("missing_values", "Missing values (%), by centre.", _gaps(cohort), plots.missing)
         )
     return Section("Describing the cohort", text, exhibits)
 
 
-def _numbers(cohort: Cohort, derive: dict[str, str]) -> pd.DataFrame:
+def _numbers(cohort: Cohort, formulas: dict[str, str]) -> pd.DataFrame:
     """The numeric predictors and the engineered features."""
-    keep = tuple(at for at, column in enumerate(cohort.columns) if not column.levels)
-    formulas = tuple(compile_formula(name, formula, cohort.columns) for name, formula in derive.items())
-    names = [cohort.columns[at].title for at in keep] + [
-        name.replace("_", " ").capitalize() for name in derive
-    ]
-    frame = pd.DataFrame(Derive(keep, formulas).fit_transform(cohort.X), columns=names)
-    return frame.loc[:, frame.std() > 0]
+    pairs = zip(cohort.columns, cohort.X.T, strict=True)
+    numbers = {column.title: values for column, values in pairs if not column.levels}
+    for name, formula in formulas.items():
+        compiled = compile_formula(formula, cohort.columns, key=f"preprocessing.derive.{name}")
+        numbers[name.replace("_", " ").capitalize()] = evaluate(compiled, cohort.X)
+    frame = pd.DataFrame(numbers)
+    return frame.loc[:, (frame.std() > 0) & (frame.count() >= FEW_PATIENTS)]
 
 
 def _shapes(numbers: pd.DataFrame) -> pd.DataFrame:
-    low, high = fences(numbers.to_numpy(), 1.5)
-    table = numbers.agg(["mean", "std", "min", "max", "skew"]).T.rename(columns={"std": "sd"})
-    return (
-        table.assign(outliers=((numbers < low) | (numbers > high)).sum())
-        .rename_axis("predictor")
-        .reset_index()
-    )
+    low, high = fences(numbers.to_numpy(), OUTLYING)
+    safe = numbers.apply(blurred, raw=True)
+    shapes = {"mean": numbers.mean(), "sd": numbers.std(), "min": safe.min(), "max": safe.max()}
+    shapes |= {"skew": numbers.skew(), "outliers": ((numbers < low) | (numbers > high)).sum()}
+    return pd.DataFrame(shapes).rename_axis("predictor").reset_index()
 
 
 def _histograms(numbers: pd.DataFrame) -> pd.DataFrame:
     frames = []
-    for name, values in numbers.items():
-        counts, edges = np.histogram(values.dropna(), min(20, values.nunique()))
+    for name, column in numbers.items():
+        values = column.dropna().to_numpy()
+        edges = np.histogram_bin_edges(blurred(values), min(_MOST_BINS, column.nunique()))
+        counts, _ = np.histogram(values.clip(edges[0], edges[-1]), edges)
         frames.append(pd.DataFrame({"predictor": name, "from": edges[:-1], "to": edges[1:], "rows": counts}))
     return pd.concat(frames)
 
 
-def _quartiles(numbers: pd.DataFrame, outcome: pd.Series, cohort: Cohort) -> pd.DataFrame:
-    rows: list[Any] = []
+def _quartiles(numbers: pd.DataFrame, cohort: Cohort) -> pd.DataFrame:
+    rows = []
     for name, column in numbers.items():
-        for label in cohort.outcome.names:
-            if len(values := column[outcome == label].dropna()):
-                inside = values[values.between(*fences(values.to_numpy(), 1.5))]
-                rows.append((name, label, inside.min(), *values.quantile([0.25, 0.5, 0.75]), inside.max()))
+        for grade, label in enumerate(cohort.outcome.names):
+            values = column[cohort.y == grade].dropna().to_numpy()
+            if len(values) >= FEW_PATIENTS:
+                low, high = fences(values, OUTLYING)
+                inside = blurred(values[(values >= low) & (values <= high)])
+                rows.append(
+                    (name, label, inside.min(), *np.quantile(values, [0.25, 0.5, 0.75]), inside.max())
+                )
     return pd.DataFrame(
         rows, columns=["predictor", "outcome", "lower_whisker", "q1", "median", "q3", "upper_whisker"]
     )
 
 
-def _biplot(numbers: pd.DataFrame, outcome: pd.Series, cohort: Cohort, seed: int) -> Exhibit:
+def _biplot(numbers: pd.DataFrame, cohort: Cohort, seed: int) -> Exhibit:
     filled = numbers.fillna(numbers.median())
     pca = PCA(2, random_state=seed)
     scores = pca.fit_transform(((filled - filled.mean()) / filled.std()).to_numpy())
-    rows = sample_rows(np.argsort(cohort.y, kind="stable"), 2000, seed)
-    patients = pd.DataFrame(scores[rows], columns=["pc1", "pc2"]).assign(
-        kind="patient", name=outcome.to_numpy()[rows]
-    )
+    rows = sample_rows(np.arange(len(cohort)), _MOST_POINTS, seed)
+    # Rounded and sorted, so that neither a patient's values nor their row can be worked out.
+    patients = pd.DataFrame(scores[rows].round(1), columns=["pc1", "pc2"], index=cohort.y[rows])
+    patients = patients.rename_axis("grade").sort_values(["grade", "pc1", "pc2"])
+    patients = patients.assign(kind="patient", name=np.array(cohort.outcome.names)[patients.index])
     loadings = pd.DataFrame(pca.components_.T, columns=["pc1", "pc2"]).assign(
         kind="loading", name=numbers.columns
     )
-    draw = partial(cohort_plots.biplot, shares=tuple(pca.explained_variance_ratio_))
+    draw = partial(plots.biplot, shares=tuple(pca.explained_variance_ratio_))
     caption = "The first two principal components of the standardised numbers, with 95% ellipses by outcome."
     return Exhibit("pca", caption, pd.concat([loadings, patients]), draw)
+
+
+def _gaps(cohort: Cohort) -> pd.DataFrame:
+    gaps = pd.DataFrame(np.isnan(cohort.X), columns=[column.label for column in cohort.columns])
+    shares = gaps.mean()
+    worst = shares[shares > 0].nlargest(_MOST_WITH_GAPS).index
+    centres = np.full(len(cohort), "All") if cohort.site is None else cohort.site
+    by_centre = 100 * gaps[worst].groupby(centres).mean().T
+    return by_centre.rename_axis("predictor").reset_index(allow_duplicates=True)

@@ -1,76 +1,71 @@
 """How the risk changes with each of the top predictors."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from pydantic import PositiveInt
 
-from cadrisk.analyses.common.displays import of_any_grade
+from cadrisk.analyses.common.displays import which_question
 from cadrisk.analyses.common.section import Exhibit, Section
 from cadrisk.arrays import Array, sample_rows
 from cadrisk.columns.column import Column
-from cadrisk.evaluation.evaluation import Development
+from cadrisk.config.schema import Count, Few
+from cadrisk.evaluation.study import Study
 from cadrisk.explain.effects import ale, grid, ice
-from cadrisk.explain.held_out import attribution, held_out
-from cadrisk.plots.drawing import BLUE, GREY, name_levels, panels, wrap
+from cadrisk.explain.explainer import Explainer, HeldOut
+from cadrisk.plots import explanations as plots
 
-_LINES = 30
+_SINGLE_CURVES = 30
 
 
-def analyse(evaluation: Development, patients: PositiveInt, top: PositiveInt) -> Section | None:
+def analyse(study: Study, explainer: Explainer, patients: Count, top: Few) -> Section | None:
     exhibits = []
-    for model in evaluation.explained:
-        sample, partials, local = held_out(evaluation, model, patients), [], []
-        shown = sample_rows(np.arange(len(sample.rows)), _LINES, evaluation.config.seed)
-        for at in attribution(evaluation, model).top(top):
-            column = evaluation.cohort.columns[at]
-            if len(points := grid(column, sample.X[:, at])):
-                curves = ice(sample.risk, sample.X, at, points)
-                lines = {f"ice_{number}": curves[:, row] for number, row in enumerate(shown, 1)}
-                partials.append(_frame(column, points, effect=curves.mean(axis=1), **lines))
-                points, effect = ale(sample.risk, sample.X, at, bool(column.levels))
-                local.append(_frame(column, points, effect=effect))
-        if partials:
-            label = evaluation.labels[model]
-            caption = (
-                f"{label}: partial dependence over {sample.note}, and "
-                f"{len(shown)} of them singly in grey (ICE)."
-            )
-            exhibits.append(
-                Exhibit(f"pdp_{model}", caption, pd.concat(partials), partial(_draw, ylabel="Predicted risk"))
-            )
-            draw = partial(_draw, ylabel="Change in predicted risk")
-            exhibits.append(
-                Exhibit(f"ale_{model}", f"{label}: accumulated local effects.", pd.concat(local), draw)
-            )
+    for model in study.explained:
+        held_out = explainer.held_out(model, patients)
+        ranked = explainer.attribution(model).top(top)
+        if positions := [position for position in ranked if not np.isnan(held_out.X[:, position]).all()]:
+            exhibits.append(_partial_dependence(study, model, held_out, positions))
+            exhibits.append(_local_effects(study, model, held_out, positions))
+    if not exhibits:
+        return None
     text = [
-        "Partial dependence gives every patient each value in turn, "
-        "even a value unlikely for them. Accumulated local "
-        "effects move a patient only a little, so they hold when "
-        "predictors are correlated. Neither shows causes."
+        "Partial dependence gives every patient each value in turn, even a value unlikely for them. "
+        "Accumulated local effects move a patient only a little, so they hold when predictors are "
+        "correlated. Neither shows causes."
     ]
-    return (
-        Section("Effects of the predictors", text + of_any_grade(evaluation), exhibits) if exhibits else None
+    return Section("Effects of the predictors", text + which_question(study), exhibits)
+
+
+def _partial_dependence(study: Study, model: str, held_out: HeldOut, positions: list[int]) -> Exhibit:
+    shown = sample_rows(np.arange(len(held_out.rows)), _SINGLE_CURVES, study.config.seed)
+    frames = []
+    for position in positions:
+        column = study.cohort.columns[position]
+        points = grid(column, held_out.X[:, position])
+        curves = ice(held_out.risk, held_out.X, position, points)
+        singles = {f"ice_{number}": curves[:, row] for number, row in enumerate(shown, 1)}
+        frames.append(_frame(column, points, effect=curves.mean(axis=1), **singles))
+    caption = (
+        f"{study.labels[model]}: partial dependence over {held_out.note}, "
+        f"and {len(shown)} of them singly in grey (ICE)."
+    )
+    return Exhibit(
+        f"pdp_{model}", caption, pd.concat(frames), partial(plots.effects, ylabel="Predicted risk")
+    )
+
+
+def _local_effects(study: Study, model: str, held_out: HeldOut, positions: list[int]) -> Exhibit:
+    frames = []
+    for position in positions:
+        column = study.cohort.columns[position]
+        points, effect = ale(held_out.risk, held_out.X, position, categorical=bool(column.levels))
+        frames.append(_frame(column, points, effect=effect))
+    draw = partial(plots.effects, ylabel="Change in predicted risk")
+    return Exhibit(
+        f"ale_{model}", f"{study.labels[model]}: accumulated local effects.", pd.concat(frames), draw
     )
 
 
 def _frame(column: Column, points: Array, **values: Array) -> pd.DataFrame:
     level = [column.show(point) for point in points] if column.levels else ""
     return pd.DataFrame({"predictor": column.title, "value": points, "level": level, **values})
-
-
-def _draw(figure: Any, table: pd.DataFrame, ylabel: str) -> None:
-    parts = list(table.groupby("predictor", sort=False))
-    for axes, (name, part) in zip(panels(figure, len(parts), 1.95, sharey=True), parts, strict=True):
-        x, lines, levels = part["value"].to_numpy(), part.filter(like="ice_").to_numpy(), part["level"].any()
-        if lines.size:
-            axes.plot(x, lines, color=GREY, alpha=0.22, linewidth=0.5)
-        else:
-            axes.axhline(0, color=GREY, linewidth=0.8)
-        axes.plot(x, part["effect"], "o" if levels else "-", color=BLUE, linewidth=2, markersize=5)
-        if levels:
-            name_levels(axes, x.tolist(), part["level"].tolist())
-        axes.set_title(wrap(name, 30))
-    figure.supylabel(ylabel)

@@ -2,30 +2,31 @@
 
 import numpy as np
 
-from cadrisk.analyses.common.displays import of_any_grade, summary_table
+from cadrisk.analyses.common.displays import summary_table, which_question
 from cadrisk.analyses.common.section import Exhibit, Section
 from cadrisk.evaluation.evaluation import Evaluation
 
+_CONFIDENTLY_WRONG = 0.2  # the risk given to the true outcome
+
 
 def analyse(evaluation: Evaluation) -> Section:
-    predicted = evaluation.predictions[evaluation.primary][0]
-    tested = evaluation.cohort.take(predicted.rows)
-    sick, called = tested.y > 0, predicted.call > 0
+    (sample,) = evaluation.samples(evaluation.primary_repeats[:1])
+    known = sample.take(sample.weights[:, 0] > 0)
+    sick = known.y == 1
+    called = known.predicted.call == 1
     groups = {
         "True positives": sick & called,
         "False negatives": sick & ~called,
         "False positives": ~sick & called,
         "True negatives": ~sick & ~called,
     }
-    sure = np.abs(predicted.risks[:, 0] - sick) > 0.8
+    confidently_wrong = np.abs(known.risk - sick) > 1 - _CONFIDENTLY_WRONG
     text = [
-        f"{evaluation.labels[evaluation.primary]} misses "
-        f"{(sick & ~called).sum():,} of {sick.sum():,} patients with "
-        f"the disease and flags {(~sick & called).sum():,} of "
-        f"{(~sick).sum():,} without it. In {sure.sum():,} rows "
-        "it was confidently wrong, giving the true outcome less than 20%."
+        f"{evaluation.primary_label} misses {groups['False negatives'].sum():,} of {sick.sum():,} patients "
+        f"with the outcome and flags {groups['False positives'].sum():,} of {(~sick).sum():,} without it. "
+        f"In {confidently_wrong.sum():,} rows it was confidently wrong, giving the true outcome less than "
+        f"{_CONFIDENTLY_WRONG:.0%}."
     ]
-    exhibit = Exhibit(
-        "errors", "Characteristics by kind of call, in the first repeat.", summary_table(tested, groups)
-    )
-    return Section("Errors", text + of_any_grade(evaluation), [exhibit])
+    table = summary_table(evaluation.cohort.take(known.predicted.rows), groups)
+    exhibit = Exhibit("errors", "Characteristics by kind of call, in the first repeat.", table)
+    return Section("Errors", text + which_question(evaluation), [exhibit])

@@ -6,41 +6,56 @@ import numpy as np
 import pandas as pd
 from pydantic import PositiveFloat
 
-from cadrisk.analyses.common.displays import of_any_grade
-from cadrisk.analyses.common.section import Exhibit, Section, in_words, interval
+from cadrisk.analyses.common.displays import which_question
+from cadrisk.analyses.common.section import Exhibit, Section, intervals
+from cadrisk.arrays import Array
 from cadrisk.config.settings import Texts
-from cadrisk.evaluation.evaluation import Development
+from cadrisk.evaluation.refitter import Refitter
+from cadrisk.evaluation.study import Study
+from cadrisk.stats.sample import Predicted
+from cadrisk.words import in_words
 
 _METRICS = ("roc_auc", "accuracy")
 
 
-def analyse(evaluation: Development, columns: Texts, levels: list[PositiveFloat]) -> Section | None:
-    cohort = evaluation.cohort
+def analyse(study: Study, refitter: Refitter, columns: Texts, levels: list[PositiveFloat]) -> Section | None:
+    cohort = study.cohort
     named = [cohort.position(name, "analyses.noise.columns") for name in columns] or range(
         len(cohort.columns)
     )
-    if not (noisy := [at for at in named if not cohort.columns[at].levels]):
+    noisy = [position for position in named if not cohort.columns[position].levels]
+    if not noisy:
         return None
-    errors, rows = np.random.default_rng(evaluation.config.seed).normal(size=(len(cohort), len(noisy))), []
-    for model in evaluation.explained:
-        clean = evaluation.predictions[model][0]
+    errors = np.random.default_rng(study.config.seed).normal(size=(len(cohort), len(noisy)))
+    rows = []
+    for model in study.explained:
+        clean = study.predictions[model][0]
         for level in [0, *levels]:
-            X, risks, call = cohort.X.copy(), clean.risks.copy(), clean.call.copy()
+            X = cohort.X.copy()
             X[:, noisy] *= 1 + level * errors
-            for split, fitted in evaluation.fold_models(model):
-                own = clean.fold == split.fold
-                risks[own] = fitted.risks(X[split.test])
-                call[own] = fitted.decision_.call(risks[own])
-            shaken = replace(clean, risks=risks, call=call)
-            found = evaluation.measure(_METRICS, [shaken]).table
+            shaken = _predicted_again(refitter, model, clean, X)
             rows.append(
-                {"model": evaluation.labels[model], "noise": f"{level:.0%}"}
-                | interval("roc_auc", found[0])
-                | interval("accuracy", found[1])
-                | {"mean_change_in_risk": np.abs(risks - clean.risks)[:, 0].mean()}
-                | {"calls_changed": (call != clean.call).mean()}
+                {
+                    "model": study.labels[model],
+                    "noise": f"{level:.0%}",
+                    **intervals(_METRICS, study.measure(_METRICS, [shaken]).table),
+                    "mean_change_in_risk": np.abs(shaken.risks - clean.risks)[:, 0].mean(),
+                    "calls_changed": (shaken.call != clean.call).mean(),
+                }
             )
-    names = in_words([cohort.columns[at].label for at in noisy]) if columns else "every numeric predictor"
+    names = "every numeric predictor"
+    if columns:
+        names = in_words([cohort.columns[position].label for position in noisy])
     text = [f"Gaussian noise, as a share of each value, was added to {names}. The models were not refitted."]
     exhibit = Exhibit("noise", "Performance under measurement error.", pd.DataFrame(rows))
-    return Section("Robustness to noise", text + of_any_grade(evaluation), [exhibit])
+    return Section("Robustness to noise", text + which_question(study), [exhibit])
+
+
+def _predicted_again(refitter: Refitter, model: str, clean: Predicted, X: Array) -> Predicted:
+    risks = clean.risks.copy()
+    call = clean.call.copy()
+    for split, fitted in refitter.fold_models(model):
+        in_fold = clean.fold == split.fold
+        risks[in_fold] = fitted.risks(X[split.test])
+        call[in_fold] = fitted.call(risks[in_fold])
+    return replace(clean, risks=risks, call=call)

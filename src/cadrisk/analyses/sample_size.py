@@ -1,50 +1,68 @@
-"""Whether the cohort is large enough for its predictors, by Riley's criteria."""
+"""Whether the cohort is large enough for its first model, by Riley's criteria."""
 
 import math
 
 import pandas as pd
 
-from cadrisk.analyses.common.displays import of_any_grade
+from cadrisk.analyses.common.displays import which_question
 from cadrisk.analyses.common.section import Exhibit, Section
 from cadrisk.config.schema import Share
-from cadrisk.evaluation.evaluation import Development
-from cadrisk.stats.inference import largest_r2, minimum_sample_size
-from cadrisk.stats.metrics import BINARY
+from cadrisk.evaluation.study import Study
+from cadrisk.pipeline.steps import Transform, prepare
+from cadrisk.stats.sample_size import largest_r2, minimum_sample_size
 
 _CRITERIA = (
     "Shrinkage of at most 10%",
     "Optimism of at most 0.05 in Nagelkerke's R²",
     "Overall risk within ±0.05",
 )
+# As shares of the largest possible R².
+_NEXT_TO_NOTHING = 0.05
+_RILEYS_DEFAULT = 0.15
+_NEAR_PERFECT = 0.99
 
 
-def analyse(evaluation: Development, r2: Share | None) -> Section:
-    cohort, repeats = evaluation.cohort, evaluation.predictions[evaluation.primary]
-    prevalence = float((cohort.y > 0).mean())
-    parameters, largest = (
-        sum(max(1, len(column.levels) - 1) for column in cohort.columns),
-        largest_r2(prevalence),
-    )
-    loss = evaluation.bootstrap.point(lambda sample: BINARY["log_loss"].formula(sample.cuts[0]), repeats)[0]
-    measured = 1 - (1 - largest) * math.exp(2 * loss)
-    source = "as set" if r2 else "from the held-out risks"
-    if r2 is None and measured < 0.05 * largest:
-        r2, source = (
-            0.15 * largest,
-            "Riley's default of 15% of the maximum, as the model explains next to nothing",
-        )
-    r2 = min(r2 or measured, 0.99 * largest)
+def analyse(study: Study, r2: Share | None) -> Section:
+    patients = study.cohort.patients
+    prevalence = study.observed.prevalence(study.tested)
+    parameters = _parameters(study)
+    r2, source = _r2(study, prevalence, r2)
     sizes = minimum_sample_size(r2, parameters, prevalence)
     verdict = (
-        f"A regression with these {parameters} parameters needs at least {max(sizes):,} patients, "
-        f"and the cohort has {cohort.patients:,}."
+        f"A regression with the first model's {parameters} parameters needs at least {max(sizes):,} "
+        f"patients, and the cohort has {patients:,}."
     )
     text = [
-        f"{verdict} That assumes a prevalence of {prevalence:.0%} and a Cox-Snell R² of {r2:.2f} ({source}). "
+        f"{verdict} Each level but one, each spline term and each missing-value indicator is a parameter. "
+        f"The figure assumes a prevalence of {prevalence:.0%} and a Cox-Snell R² of {r2:.2f} ({source}). "
         "More flexible models need more."
     ]
     exhibit = Exhibit(
         "sample_size", "Minimum sample size.", pd.DataFrame({"criterion": _CRITERIA, "patients": sizes})
     )
-    concerns = [f"The cohort is small. {verdict}"] if cohort.patients < max(sizes) else []
-    return Section("Sample size", text + of_any_grade(evaluation), [exhibit], concerns=concerns)
+    concerns = [f"The cohort is small. {verdict}"] if patients < max(sizes) else []
+    return Section("Sample size", text + which_question(study), [exhibit], concerns=concerns)
+
+
+def _parameters(study: Study) -> int:
+    """The independent columns that the widest of the first model's learners is offered."""
+    widths = []
+    for learner in study.final[study.primary].trained.recipe.first_level():
+        steps = [step for step in learner.steps if isinstance(step, Transform)]
+        learned, Z, _ = prepare(steps, study.cohort.X, study.cohort.observed)
+        widths.append(Z.shape[1] - sum(step.redundant_columns for step in learned))
+    return max(widths)
+
+
+def _r2(study: Study, prevalence: float, given: float | None) -> tuple[float, str]:
+    """The Cox-Snell R² to plan for, and where it comes from."""
+    largest = largest_r2(prevalence)
+    if given:
+        return min(given, _NEAR_PERFECT * largest), "as set"
+    measured = 1 - (1 - largest) * math.exp(2 * study.point("log_loss", study.primary_repeats))
+    if measured < _NEXT_TO_NOTHING * largest:
+        source = (
+            f"Riley's default of {_RILEYS_DEFAULT:.0%} of the maximum, as the model explains next to nothing"
+        )
+        return _RILEYS_DEFAULT * largest, source
+    return min(measured, _NEAR_PERFECT * largest), "from the held-out risks"

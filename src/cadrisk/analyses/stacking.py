@@ -1,78 +1,99 @@
 """For each stack: its members' held-out scores, and what its blender relies on."""
 
 from functools import partial
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
 
-from cadrisk.analyses.common.displays import of_any_grade
+from cadrisk.analyses.common.displays import which_question
 from cadrisk.analyses.common.section import Exhibit, Section, interval
-from cadrisk.arrays import Array, sample_rows
-from cadrisk.evaluation.evaluation import Development
-from cadrisk.pipeline.models import next_inputs
-from cadrisk.pipeline.outputs import linear, output
+from cadrisk.arrays import sample_rows
+from cadrisk.engine.training import Fold
+from cadrisk.evaluation.refitter import Refitter
+from cadrisk.evaluation.study import Study
+from cadrisk.model.fitted import Stack, next_inputs
+from cadrisk.model.links import linear
 from cadrisk.plots.drawing import bars, forest
-from cadrisk.stats.metrics import BINARY
 from cadrisk.stats.sample import Predicted
 
+_MOST_SHUFFLED = 5000
 
-def analyse(evaluation: Development) -> Section | None:
+
+def analyse(study: Study, refitter: Refitter) -> Section | None:
     exhibits = []
-    for model, label in evaluation.labels.items():
-        levels = evaluation.models[model].levels
-        names = [
-            {k: f"Level {at}: {m.label}" for k, m in level.items()} for at, level in enumerate(levels, 1)
+    for model, label in study.labels.items():
+        if not study.models[model].levels:
+            continue
+        exhibits += [
+            Exhibit(
+                f"stack_levels_{model}",
+                f"{label}: the held-out AUC of each member, level by level.",
+                _scores(study, model),
+                partial(forest, names="member", measures={"roc_auc": ("ROC-AUC", None)}),
+            ),
+            Exhibit(
+                f"stack_blender_{model}",
+                f"{label}: how much the blender relies on each input.",
+                _reliance(study, refitter, model),
+                partial(
+                    bars,
+                    names="member",
+                    values="reliance",
+                    xlabel="Mean change in the blender's output when shuffled",
+                ),
+            ),
         ]
-        if levels:
-            draw = partial(forest, names="member", measures={"roc_auc": ("ROC-AUC", None)})
-            caption = f"{label}: the held-out AUC of each member, level by level."
-            exhibits.append(
-                Exhibit(f"stack_levels_{model}", caption, _scores(evaluation, model, names), draw)
-            )
-            xlabel = "Mean change in the blender's output when shuffled"
-            draw_bars = partial(bars, names="member", values="reliance", xlabel=xlabel)
-            caption = f"{label}: how much the blender relies on each input."
-            exhibits.append(
-                Exhibit(f"stack_blender_{model}", caption, _reliance(evaluation, model, names), draw_bars)
-            )
+    if not exhibits:
+        return None
     text = [
-        "Each level learns from out-of-fold predictions made inside "
-        "the training set, never from held-out ones."
+        "Each level learns from out-of-fold predictions made inside the training set, never from held-out "
+        "ones."
     ]
-    return Section("Inside the ensembles", text + of_any_grade(evaluation), exhibits) if exhibits else None
+    return Section("Inside the ensembles", text + which_question(study), exhibits)
 
 
-def _scores(evaluation: Development, model: str, names: list[dict[str, str]]) -> pd.DataFrame:
-    folds, table = evaluation.folds[model], []
-    for depth, level in enumerate(names):
+def _titles(study: Study, model: str) -> list[dict[str, str]]:
+    return [
+        {name: f"Level {number}: {member.label}" for name, member in level.items()}
+        for number, level in enumerate(study.models[model].levels, 1)
+    ]
+
+
+def _scores(study: Study, model: str) -> pd.DataFrame:
+    by_repeat = [list(folds) for _, folds in groupby(study.folds[model], lambda fold: fold.split.repeat)]
+    rows = []
+    for depth, level in enumerate(_titles(study, model)):
         for member, title in level.items():
-            repeats = []
-            for repeat in range(folds[-1].split.repeat + 1):
-                own = [fold for fold in folds if fold.split.repeat == repeat]
-                rows = np.concatenate([fold.split.test for fold in own])
-                outputs = np.vstack([fold.developed.levels[depth][member].test for fold in own])
-                repeats.append(Predicted(rows, rows * 0, outputs, rows * 0))
-            found = evaluation.estimate(BINARY["roc_auc"].formula, repeats)
-            table.append({"member": title} | interval("roc_auc", found.table[0]))
-    return pd.DataFrame(table)
+            repeats = [_outputs(folds, depth, member) for folds in by_repeat]
+            rows.append({"member": title} | interval("roc_auc", study.measure(["roc_auc"], repeats).table[0]))
+    return pd.DataFrame(rows)
 
 
-def _reliance(evaluation: Development, model: str, names: list[dict[str, str]]) -> pd.DataFrame:
+def _outputs(folds: list[Fold], depth: int, member: str) -> Predicted:
+    rows = np.concatenate([fold.split.test for fold in folds])
+    fold = np.concatenate([np.full(len(fold.split.test), fold.split.fold) for fold in folds])
+    outputs = np.vstack([fold.trained.levels[depth][member].test for fold in folds])
+    return Predicted(rows, fold, outputs, np.zeros(len(rows), int))
+
+
+def _reliance(study: Study, refitter: Refitter, model: str) -> pd.DataFrame:
     """Shuffling works for any blender, where coefficients or gains exist only for some."""
-    developed, seed = evaluation.final[model].developed, evaluation.config.seed
-    blender, cuts = evaluation.final_model(model).estimator_.levels_[-1][0], evaluation.cohort.classes - 1
+    stack = refitter.final_model(model).body
+    assert isinstance(stack, Stack)
     below = [
-        np.hstack([linear(np.asarray(m.inner), m.scale) for m in level.values()])
-        for level in developed.levels[:-1]
+        np.hstack([linear(np.asarray(member.inner), member.recipe.scale) for member in level.values()])
+        for level in study.final[model].trained.levels[:-1]
     ]
-    X = sample_rows(next_inputs(below, developed.passthrough), 5000, seed)
-    titles = next_inputs([np.array(list(level.values())) for level in names[:-1]], developed.passthrough)
-    shuffled, before = np.random.default_rng(seed).permutation(X), output(blender, X)
+    X = sample_rows(next_inputs(below, passthrough=stack.passthrough), _MOST_SHUFFLED, study.config.seed)
+    titles = [np.array(list(level.values())) for level in _titles(study, model)[:-1]]
+    members = next_inputs(titles, passthrough=stack.passthrough)
 
-    def change(at: int) -> Array:
-        return np.abs(
-            output(blender, np.where(np.arange(X.shape[1]) // cuts == at, shuffled, X)) - before
-        ).mean()
-
-    table = pd.DataFrame({"member": titles, "reliance": [change(at) for at in range(len(titles))]})
-    return table.sort_values("reliance", ascending=False)
+    shuffled = np.random.default_rng(study.config.seed).permutation(X)
+    before = stack.blender.output(X)
+    member_of_column = np.arange(X.shape[1]) // study.observed.questions
+    reliance = [
+        np.abs(stack.blender.output(np.where(member_of_column == member, shuffled, X)) - before).mean()
+        for member in range(len(members))
+    ]
+    return pd.DataFrame({"member": members, "reliance": reliance}).sort_values("reliance", ascending=False)

@@ -1,19 +1,25 @@
 """What re-estimating the intercept, or the intercept and slope, would do for a model in new patients."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
-from cadrisk.analyses.common.displays import of_any_grade
+from cadrisk.analyses.common.displays import which_question
 from cadrisk.analyses.common.section import Exhibit, Section, intervals
-from cadrisk.arrays import Array, expit, logit
+from cadrisk.arrays import logit
 from cadrisk.evaluation.evaluation import Evaluation
 from cadrisk.folds.splits import inner_folds
-from cadrisk.stats.sample import Sample
+from cadrisk.stats.sample import Predicted, Sample
 
 _METRICS = ("brier", "ici", "observed_expected")
-_UPDATES = {
+_FEWEST = 10  # in a class
+_FOLDS = 5
+
+Update = Callable[[Sample], Sequence[float]]  # gives an intercept and a slope
+_UPDATES: dict[str, Update] = {
     "None": lambda sample: (0.0, 1.0),
     "Intercept": lambda sample: (sample.calibration_in_the_large()[0], 1.0),
     "Intercept and slope": lambda sample: sample.recalibration()[0],
@@ -21,29 +27,33 @@ _UPDATES = {
 
 
 def analyse(evaluation: Evaluation) -> Section:
-    cohort, predicted = evaluation.cohort, evaluation.predictions[evaluation.primary][0]
-    sick, risk = (cohort.y[predicted.rows] > 0) * 1, predicted.risks[:, 0]
-    if np.bincount(sick, minlength=2).min() < 10:
-        return Section(
-            "Updating", ["With under 10 patients in a class, there are too few to update the model."], []
-        )
-    folds = inner_folds(np.arange(len(sick)), sick, cohort.patient[predicted.rows], 5, evaluation.config.seed)
+    (sample,) = evaluation.samples(evaluation.primary_repeats[:1])
+    if min(evaluation.observed.counts(sample.predicted.rows)) < _FEWEST:
+        text = [f"With under {_FEWEST} patients in a class, there are too few to update the model."]
+        return Section("Updating", text, [])
     rows = []
     for name, update in _UPDATES.items():
-        updated: Array = np.empty(len(sick))
-        for train, test in folds:
-            intercept, slope = update(Sample.of(sick[train], risk[train]))
-            updated[test] = expit(intercept + slope * logit(risk[test]))
-        row = dict(zip(("update", "intercept", "slope"), (name, *update(Sample.of(sick, risk))), strict=True))
-        if not np.isnan(updated).any():  # there is no slope when the classes separate
-            own = [replace(predicted, risks=updated[:, None])]
-            found = evaluation.measure(_METRICS, own).table
-            row |= intervals(_METRICS, found)
+        intercept, slope = update(sample)
+        row = {"update": name, "intercept": intercept, "slope": slope}
+        updated = _cross_validated(evaluation, sample, update)
+        if not np.isnan(updated.risks).any():  # there is no slope when the classes separate
+            row |= intervals(_METRICS, evaluation.measure(_METRICS, [updated]).table)
         rows.append(row)
     text = [
-        "The updated log-odds are the intercept plus the slope times "
-        "the model's log-odds. Each update is scored "
-        "by 5-fold cross-validation, on patients it was not estimated from. The saved model is not changed."
+        "The updated log-odds are the intercept plus the slope times the model's log-odds. Each update is "
+        f"scored by {_FOLDS}-fold cross-validation, on patients it was not estimated from. The saved model "
+        "is not changed."
     ]
     exhibit = Exhibit("updating", "Recalibrating the model for these patients.", pd.DataFrame(rows))
-    return Section("Updating", text + of_any_grade(evaluation), [exhibit])
+    return Section("Updating", text + which_question(evaluation), [exhibit])
+
+
+def _cross_validated(evaluation: Evaluation, sample: Sample, update: Update) -> Predicted:
+    patient = evaluation.cohort.patient[sample.predicted.rows]
+    risks = np.empty((len(patient), 1))
+    for train, test in inner_folds(
+        np.arange(len(patient)), sample.y, patient, _FOLDS, evaluation.config.seed
+    ):
+        intercept, slope = update(sample.take(train))
+        risks[test, 0] = expit(intercept + slope * logit(sample.risk[test]))
+    return replace(sample.predicted, risks=risks)

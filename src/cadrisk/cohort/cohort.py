@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -12,6 +13,8 @@ from cadrisk.cohort.outcome import Outcome
 from cadrisk.columns.column import Column
 from cadrisk.errors import UserError, suggestion
 from cadrisk.findings import Finding
+from cadrisk.outcomes.kinds import of_classes
+from cadrisk.outcomes.observed import Observed
 from cadrisk.reading.table import Table
 from cadrisk.reading.text import name_key
 
@@ -37,6 +40,10 @@ class Cohort:
     def classes(self) -> int:
         return len(self.outcome.classes)
 
+    @cached_property
+    def observed(self) -> Observed:
+        return of_classes(self.y, self.classes)
+
     @property
     def patients(self) -> int:
         return len(np.unique(self.patient))
@@ -47,10 +54,13 @@ class Cohort:
         return hashlib.sha256(b"".join(part.astype(float).tobytes() for part in parts)).hexdigest()
 
     def position(self, name: str, wanted_by: str) -> int:
+        """Where a predictor is among the columns. `wanted_by` is the setting that names it."""
         names = [column.name for column in self.columns]
+        if name in names:
+            return names.index(name)
         keys = [name_key(known) for known in names]
         if name_key(name) in keys:
-            return names.index(name) if name in names else keys.index(name_key(name))
+            return keys.index(name_key(name))
         raise UserError(f"{wanted_by}: '{name}' is not a predictor. {suggestion(name, names)}")
 
     def take(self, rows: Array) -> Self:

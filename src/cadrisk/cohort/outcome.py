@@ -8,10 +8,10 @@ import numpy as np
 
 from cadrisk.arrays import Array
 from cadrisk.cohort.questions import setting
-from cadrisk.columns.levels import FEW_PATIENTS
 from cadrisk.config.dataset import Count, DatasetConfig
 from cadrisk.errors import UserError, counted, listing, suggestion
 from cadrisk.findings import Finding, column_override, stop
+from cadrisk.privacy import FEW_PATIENTS
 from cadrisk.reading.table import Table
 from cadrisk.reading.text import level_keys, natural, spelling, words
 

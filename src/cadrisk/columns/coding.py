@@ -11,9 +11,9 @@ import numpy as np
 from cadrisk.arrays import Array
 from cadrisk.columns.column import Column
 from cadrisk.columns.encode import rows_holding
-from cadrisk.columns.levels import FEW_PATIENTS
 from cadrisk.errors import listing
 from cadrisk.findings import Stop, column_override, stop
+from cadrisk.privacy import FEW_PATIENTS
 from cadrisk.reading.table import Table
 from cadrisk.reading.text import SEX, fold
 

@@ -15,11 +15,10 @@ from cadrisk.columns.trouble import trouble_findings
 from cadrisk.config.column import ColumnConfig
 from cadrisk.errors import counted, listing
 from cadrisk.findings import Finding, column_override
+from cadrisk.privacy import FEW_PATIENTS
 from cadrisk.reading.table import Table
 from cadrisk.reading.text import SEX, YES_NO, fold, level_keys, natural, spelling, synonyms
 
-# A text that fewer patients share is kept out of every file. Five is the usual smallest cell of a table.
-FEW_PATIENTS = 5
 POOL = "other (rare)"
 
 _STANDARD_WORDS = {*YES_NO.values(), *SEX.values()}

@@ -10,11 +10,12 @@ import numpy as np
 from cadrisk.arrays import Array
 from cadrisk.columns.column import Column
 from cadrisk.columns.encode import coded_rows, encode_numbers
-from cadrisk.columns.levels import FEW_PATIENTS, count_patients
+from cadrisk.columns.levels import count_patients
 from cadrisk.columns.trouble import trouble_findings
 from cadrisk.config.column import ColumnConfig
 from cadrisk.errors import counted
 from cadrisk.findings import Finding, Stop, column_override
+from cadrisk.privacy import FEW_PATIENTS
 from cadrisk.reading.numbers import Numbers, ambiguity, in_other_unit
 from cadrisk.reading.table import Table
 from cadrisk.reading.text import spelling

@@ -8,7 +8,8 @@ import re
 import numpy as np
 
 from cadrisk.arrays import Array
-from cadrisk.columns.levels import FEW_PATIENTS, Level, count_patients, tally, word_or_blank
+from cadrisk.columns.levels import Level, count_patients, tally, word_or_blank
+from cadrisk.privacy import FEW_PATIENTS
 from cadrisk.reading.dates import holds_dates
 from cadrisk.reading.numbers import Numbers
 from cadrisk.reading.table import Table

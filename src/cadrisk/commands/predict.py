@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from cadrisk.arrays import Array, grade_columns
+from cadrisk.arrays import Array
 from cadrisk.columns.mapping import apply_mapping
 from cadrisk.columns.scoring import read_predictors
 from cadrisk.config.dataset import DatasetConfig
@@ -111,19 +111,20 @@ def score(saved: SavedModel, table: Table, settings: DatasetConfig, *, explain: 
     blank = predictors.blank
 
     risks = saved.model.risks(predictors.X)
-    call = saved.model.decision_.call(risks)
+    call = saved.model.call(risks)
 
     if blank.any():
         risks[blank] = np.nan
         call = np.where(blank, np.nan, call.astype(object))
-    added = {"risk": risks[:, 0], **grade_columns(risks), "call": call, "flags": predictors.flags()}
+    added = {**saved.model.risk_columns(risks), "call": call, "flags": predictors.flags()}
     if explain:
         added |= _reasons(saved, predictors.X, blank)
     return added
 
 
 def _reasons(saved: SavedModel, X: Array, blank: Array) -> dict[str, Array]:
-    from cadrisk.explain.shapley import SCALES, explain
+    from cadrisk.explain.exact import SCALES
+    from cadrisk.explain.shapley import explain
 
     terms = explain(saved.model, X, saved.synthetic, seed=0)
 

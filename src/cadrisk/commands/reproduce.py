@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +18,10 @@ from cadrisk.engine.fits import digest
 from cadrisk.engine.pool import Pool
 from cadrisk.engine.queue import Progress
 from cadrisk.errors import UserError
-from cadrisk.report.page import Page
+from cadrisk.evaluation.evaluation import Interval
+from cadrisk.report.build import today
+from cadrisk.report.html import write_report
+from cadrisk.report.report import Report
 from cadrisk.report.sections import position
 from cadrisk.store.folder import claim, new_folder, write_manifest
 from cadrisk.store.runs import Run
@@ -28,9 +30,14 @@ log = logging.getLogger("cadrisk")
 
 
 def reproduce(experiments: Sequence[str], folder: Path | None, pool: Pool, progress: Progress | None) -> Run:
-    names = experiments or list(Catalogue().files("experiment"))
-    studies = {name: study for name in names if (study := compose([f"experiment={name}"]).config.published)}
-    folder, rows, failures = folder or new_folder("reproduce"), [], list[str]()
+    """Run the named `experiments`, or all of them, each into a folder of its own under `folder`."""
+    papers = {}
+    for name in experiments or Catalogue().files("experiment"):
+        if paper := compose([f"experiment={name}"]).config.published:
+            papers[name] = paper
+    folder = folder or new_folder("reproduce")
+    rows = []
+    failures: list[str] = []
 
     def run(name: str, *overrides: str) -> Run:
         log.info("Running %s", " ".join(overrides))
@@ -38,64 +45,72 @@ def reproduce(experiments: Sequence[str], folder: Path | None, pool: Pool, progr
         failures.extend(f"{name}: {failure}" for failure in finished.failures)
         return finished
 
-    with claim(folder, identity := digest(list(studies))) as draft:
-        for name, study in sorted(studies.items(), key=lambda pair: pair[1].study):
+    identity = digest(list(papers))
+    with claim(folder, identity) as draft:
+        for name, paper in sorted(papers.items(), key=lambda pair: pair[1].study):
             try:
                 stated = nested = run(name, f"experiment={name}")
-                if study.protocol:
-                    stated = run(f"{name}_as_stated", f"experiment={name}", *study.protocol, "analyses=[]")
+                if paper.protocol:
+                    stated = run(f"{name}_as_stated", f"experiment={name}", *paper.protocol, "analyses=[]")
             except UserError as error:
                 failures.append(f"{name}: {error}")
-            else:
-                rows += [] if study.audit else _rows(name, study, stated, nested)
+                continue
+            if not paper.audit:
+                rows += _rows(name, paper, stated, nested)
         if not rows:
             raise UserError(
                 failures[0] if failures else "These experiments have no published figure to reproduce."
             )
-        _report(pd.DataFrame(rows).drop_duplicates(["study", "model", "metric"]), draft, failures)
+        table = pd.DataFrame(rows).drop_duplicates(["study", "model", "metric"])
+        write_report(draft, _report(table, failures), drawings={})
         write_manifest(draft, "comparison", identity, failures=failures)
     return Run.open(folder)
 
 
-def _rows(name: str, study: Published, stated: Run, nested: Run) -> list[dict[str, Any]]:
-    rows, tables = [], [run.metrics.set_index(["model", "metric"]) for run in (stated, nested)]
-    for model in (
-        model for model in study.figures if all(model in run.manifest["labels"] for run in (stated, nested))
-    ):
-        for metric, figure in study.figures[model].items():
-            by_protocol, honest = (tuple(table.loc[model, metric]) for table in tables)
-            verdict = position(figure, honest)
-            if verdict.startswith(("above", "below")) and position(figure, by_protocol).startswith("within"):
-                verdict += "; one split could give it"
+def _rows(experiment: str, paper: Published, stated: Run, nested: Run) -> list[dict[str, Any]]:
+    stated_metrics = stated.metrics.set_index(["model", "metric"])
+    nested_metrics = nested.metrics.set_index(["model", "metric"])
+    finished = stated.manifest["labels"].keys() & nested.manifest["labels"].keys()
+    rows = []
+    for model, figures in paper.figures.items():
+        for metric, figure in figures.items() if model in finished else ():
+            by_protocol = tuple(stated_metrics.loc[model, metric])
+            honest = tuple(nested_metrics.loc[model, metric])
             rows.append(
                 {
-                    "study": study.study,
-                    "experiment": name,
+                    "study": paper.study,
+                    "experiment": experiment,
                     "model": nested.manifest["labels"][model],
                     "metric": metric,
-                }
-                | {
                     "published": f"{figure[0]:g}" if figure else "not reported",
                     "stated_protocol": by_protocol[0],
+                    **interval("nested", honest),
+                    "verdict": _verdict(figure, by_protocol, honest),
                 }
-                | interval("nested", honest)
-                | {"verdict": verdict}
             )
     return rows
 
 
-def _report(table: pd.DataFrame, folder: Path, failures: list[str]) -> None:
-    page, counts = Page(folder), table["verdict"].value_counts()
+def _verdict(figure: tuple[float, ...], by_protocol: Interval, nested: Interval) -> str:
+    verdict = position(figure, nested)
+    if verdict.startswith(("above", "below")) and position(figure, by_protocol).startswith("within"):
+        return f"{verdict}; one split could give it"
+    return verdict
+
+
+def _report(table: pd.DataFrame, failures: list[str]) -> Report:
     text = [
-        "The verdict says where the published figure lies. Each experiment "
-        "has its own report in a folder beside this page."
+        "The verdict says where the published figure lies. Each experiment has its own report in a folder "
+        "beside this page."
     ]
     caption = "Published, ours by the stated protocol, and ours nested with its 95% interval."
-    page.add("studies", Section("The studies", text, [Exhibit("reproduction", caption, table)]))
-    summary = {
-        "The published figures": [f"{n} {verdict}." for verdict, n in counts.items()],
-        "What failed": failures,
-    }
-    page.write(
-        "The five studies, reproduced", f"{date.today():%d %B %Y}", summary, f"cadrisk {cadrisk.__version__}"
+    section = Section("The studies", text, [Exhibit("reproduction", caption, table)])
+    verdicts = [f"{times} {verdict}." for verdict, times in table["verdict"].value_counts().items()]
+    summary = {"The published figures": verdicts, "What failed": failures}
+    return Report(
+        "The five studies, reproduced",
+        today(),
+        summary,
+        {"studies": section},
+        f"cadrisk {cadrisk.__version__}",
     )

@@ -1,34 +1,34 @@
-"""A study from start to finish: config, cohort, folds, engine, predictions, analyses, report."""
+"""A study from start to finish: config, cohort, folds, engine, evaluation, analyses, report."""
 
 import logging
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import pandas as pd
 
 import cadrisk
 from cadrisk.analyses.common.registry import prepare
 from cadrisk.cohort.cohort import Cohort
 from cadrisk.cohort.load import load_cohort
+from cadrisk.commands.results import write_results
 from cadrisk.config.compose import Job, compose
 from cadrisk.engine.fits import digest
 from cadrisk.engine.pool import Pool
 from cadrisk.engine.queue import Engine, Progress
 from cadrisk.errors import counted
-from cadrisk.evaluation.evaluation import Development, Evaluation, evaluate
 from cadrisk.evaluation.preflight import check_fit, check_models
-from cadrisk.findings import Stop, log_warnings
-from cadrisk.folds.schemes import make_scheme
-from cadrisk.report.assemble import write_results
-from cadrisk.report.page import Page
-from cadrisk.store.folder import claim, leave_findings, new_folder, write_manifest
-from cadrisk.store.models import keeps_rows, save_model
-from cadrisk.store.patients import patients_table
+from cadrisk.evaluation.refitter import Refitter
+from cadrisk.evaluation.study import run_study
+from cadrisk.explain.explainer import Explainer
+from cadrisk.findings import Finding, Stop, log_warnings
+from cadrisk.folds.schemes import Scheme, make_scheme
+from cadrisk.report.build import build_report
+from cadrisk.report.figures import Figures
+from cadrisk.store.folder import claim, leave_findings, new_folder
+from cadrisk.store.models import SavedModel, save_model
 from cadrisk.store.runs import Run
-from cadrisk.store.tables import write_csv
+from cadrisk.store.synthetic import synthetic_rows
 
 log = logging.getLogger("cadrisk")
 
@@ -39,14 +39,22 @@ def run(
     study: str | Path | None = None,
     folder: str | Path | None = None,
 ) -> Run:
-    """Run a study as `cadrisk run` does. `data` takes the place of `dataset.path`."""
-    own = (
-        ["dataset=file"] * (data is not None)
-        + [*overrides]
-        + [f"hydra.run.dir={folder}"] * (folder is not None)
-    )
+    """Run a study as `cadrisk run` does.
+
+    Args:
+        *overrides: Settings as on the command line, such as `"models=[logistic]"`.
+        data: The patients, in place of `dataset.path`.
+        study: A study file, on which the overrides go.
+        folder: Where to write. By default, a new folder under `outputs/`.
+    """
+    settings = list(overrides)
+    if data is not None:
+        settings.insert(0, "dataset=file")
+    if folder is not None:
+        settings.append(f"hydra.run.dir={folder}")
+    job = compose(settings, None if study is None else Path(study))
     with Pool() as pool:
-        return run_job(compose(own, None if study is None else Path(study)), overrides, pool, frame=data)
+        return run_job(job, overrides, pool, frame=data)
 
 
 def run_job(
@@ -56,7 +64,49 @@ def run_job(
     progress: Progress | None = None,
     frame: pd.DataFrame | None = None,
 ) -> Run:
-    config, start = job.config, time.perf_counter()
+    """`overrides` are recorded in the manifest, and `frame` takes the place of the dataset's file."""
+    start = time.perf_counter()
+    config = job.config
+    cohort, scheme = _checked(job, frame)
+    analyses = {name: prepare(name, options, cohort) for name, options in config.analyses.items()}
+    log.info(
+        "%s: %s, %s", cohort.title, counted(len(cohort), "row"), counted(len(cohort.columns), "predictor")
+    )
+    log_warnings(cohort.findings)
+
+    folder = job.folder or new_folder(config.name)
+    identity = digest(config.model_dump(exclude={"engine"}), cohort.digest, cadrisk.__version__)
+    with Engine(config.engine, pool, progress) as engine, claim(folder, identity) as draft:
+        study = run_study(config, cohort, scheme, engine)
+        evaluated = time.perf_counter()
+        refitter = Refitter(study, engine)
+        saved, findings = _save_models(refitter, draft / "models")
+        figures = Figures(engine.local.submit if engine.local.count > 1 else None)
+        title = f"Predicting {cohort.outcome.label}"
+        means = [refitter, Explainer(refitter)]
+        report = build_report(
+            title, study, analyses, figures, means=means, saved=saved, more_findings=findings
+        )
+        log_warnings(report.findings[len(cohort.findings) :])
+        timings = {"evaluation": evaluated - start, **report.seconds, "total": time.perf_counter() - start}
+        write_results(
+            draft,
+            study,
+            report,
+            figures,
+            kind="run",
+            identity=identity,
+            overrides=list(overrides),
+            saved_models=[model.name for model in saved],
+            timings={step: round(seconds, 3) for step, seconds in timings.items()},
+            fits=engine.counts,
+        )
+    return Run.open(folder)
+
+
+def _checked(job: Job, frame: pd.DataFrame | None) -> tuple[Cohort, Scheme]:
+    """All that can go wrong before a fit. A check that stops the run leaves its findings."""
+    config = job.config
     check_models(config)
     try:
         cohort = load_cohort(config.dataset, frame, date_column=config.validation.date)
@@ -65,75 +115,32 @@ def run_job(
     except Stop as stopped:
         leave_findings(job.folder or new_folder(config.name), stopped.findings)
         raise
-    analyses = {name: prepare(name, options, cohort) for name, options in config.analyses.items()}
-    log.info(
-        "%s: %s, %s", cohort.title, counted(len(cohort), "row"), counted(len(cohort.columns), "predictor")
-    )
+    return cohort, scheme
 
-    identity = digest(config.model_dump(exclude={"engine"}), cohort.digest, cadrisk.__version__)
-    with (
-        Engine(config.engine, pool, progress) as engine,
-        claim(folder := job.folder or new_folder(config.name), identity) as draft,
-    ):
-        development = evaluate(config, cohort, scheme, engine)
-        log_warnings(development.findings)
-        fitted = time.perf_counter()
-        keeping_rows = _save_models(development, draft) if config.save_models else None
-        page = Page(draft, engine.local.submit if engine.local.count > 1 else None)
-        seconds = write_results(
-            development, analyses, page, f"Predicting {cohort.outcome.label}", keeping_rows
+
+def _save_models(refitter: Refitter, folder: Path) -> tuple[list[SavedModel], list[Finding]]:
+    """The final models that could be saved, and what there is to say about saving them."""
+    study = refitter.study
+    if not study.config.save_models:
+        return [], []
+    cohort = study.cohort
+    synthetic = synthetic_rows(cohort.X, cohort.columns)
+    refitting = study.config.decision.model_dump() | {"random_state": study.config.seed}
+    saved = []
+    findings = []
+    for name, label in study.labels.items():
+        model = SavedModel(
+            name=name,
+            label=label,
+            model=refitter.final_model(name),
+            columns=cohort.columns,
+            outcome=cohort.outcome,
+            synthetic=synthetic,
+            recipe=study.final[name].trained.recipe,
+            refitting=refitting,
         )
-        timings = {
-            "evaluation": round(fitted - start, 3),
-            **seconds,
-            "total": round(time.perf_counter() - start, 3),
-        }
-        saved = list(development.predictions) if config.save_models else []
-        finish(
-            development,
-            draft,
-            "run",
-            identity,
-            overrides=list(overrides),
-            saved_models=saved,
-            timings=timings,
-            fits=engine.counts,
-        )
-    return Run.open(folder)
-
-
-def _save_models(development: Development, folder: Path) -> list[str]:
-    """Returns the labels of the models that hold patients' rows."""
-    keeping_rows = []
-    for name, label in development.labels.items():
-        model = development.final_model(name)
-        keeping_rows += [label] * keeps_rows(model)
-        save_model(folder / "models", name, label, model, development.cohort)
-    return keeping_rows
-
-
-def finish(evaluation: Evaluation, folder: Path, kind: str, identity: str, **content: Any) -> None:
-    cohort = evaluation.cohort
-    patients, salt = patients_table(cohort)
-    write_csv(folder / "patients.csv", patients)
-    write_manifest(
-        folder,
-        kind,
-        identity,
-        config=evaluation.config.model_dump(mode="json"),
-        data={
-            "title": cohort.title,
-            "digest": cohort.digest,
-            "cells": _cells_digest(cohort),
-            "rows": len(cohort),
-            "salt": salt,
-        },
-        labels=evaluation.labels,
-        failures=[finding.message for finding in evaluation.findings if finding.severity == "error"],
-        **content,
-    )
-
-
-def _cells_digest(cohort: Cohort) -> str:
-    """The same for two runs on one table, whichever of its columns they used."""
-    return digest(*(np.asarray(pd.util.hash_array(cells)) for cells in cohort.table.cells.values()))
+        about_it = save_model(folder, model)
+        findings += about_it
+        if not any(finding.severity == "error" for finding in about_it):
+            saved.append(model)
+    return saved, findings

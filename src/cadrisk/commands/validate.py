@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cadrisk.analyses.common.registry import needs_development, prepare
+from cadrisk.analyses.common.registry import needs_study, prepare
 from cadrisk.cohort.cohort import Cohort
 from cadrisk.cohort.load import interpret, unless_stopped
 from cadrisk.cohort.outcome import as_in_training
 from cadrisk.columns.mapping import apply_mapping
-from cadrisk.commands.run import finish
+from cadrisk.commands.results import write_results
 from cadrisk.config.compose import compose, dataset_settings
 from cadrisk.config.dataset import DatasetConfig
 from cadrisk.engine.fits import digest
@@ -21,8 +21,8 @@ from cadrisk.errors import UserError, counted
 from cadrisk.evaluation.evaluation import Evaluation
 from cadrisk.findings import Finding, log_warnings, stop
 from cadrisk.reading.dataset import open_dataset
-from cadrisk.report.assemble import write_results
-from cadrisk.report.page import Page
+from cadrisk.report.build import build_report
+from cadrisk.report.figures import Figures
 from cadrisk.stats.sample import Predicted
 from cadrisk.store.folder import claim, new_folder
 from cadrisk.store.models import SavedModel, open_model
@@ -57,7 +57,7 @@ def validate(
 
     config = compose(["dataset=file", "models=[logistic]"]).config
     options: dict[str, Any] = {
-        name: settings for name, settings in config.analyses.items() if not needs_development(name)
+        name: settings for name, settings in config.analyses.items() if not needs_study(name)
     }
     options["updating"] = {}
     config = config.model_copy(
@@ -65,17 +65,20 @@ def validate(
     )
     rows = np.arange(len(cohort))
     risks = saved.model.risks(cohort.X)
-    predictions = {saved.name: [Predicted(rows, rows * 0, risks, saved.model.decision_.call(risks))]}
-    evaluation = Evaluation(config, cohort, predictions, {saved.name: saved.label}, list(cohort.findings))
+    predictions = {saved.name: [Predicted.of(rows, risks, saved.model.call(risks))]}
+    evaluation = Evaluation(config, cohort, predictions, {saved.name: saved.label}, cohort.findings)
     analyses = {name: prepare(name, settings, cohort) for name, settings in options.items()}
 
     identity = digest(source.manifest["identity"], saved.name, cohort.digest)
     folder = new_folder("validation") if folder is None else Path(folder)
     with claim(folder, identity) as draft:
+        figures = Figures()
+        title = f"External validation: predicting {saved.outcome.label}"
+        report = build_report(title, evaluation, analyses, figures)
+        validates = source.manifest["identity"]
         write_results(
-            evaluation, analyses, Page(draft), f"External validation: predicting {saved.outcome.label}"
+            draft, evaluation, report, figures, kind="validation", identity=identity, validates=validates
         )
-        finish(evaluation, draft, "validation", identity, validates=source.manifest["identity"])
     return Run.open(folder)
 
 

@@ -1,6 +1,7 @@
 """Every setting and its type. conf/config.yaml explains the keys and holds the run's defaults."""
 
-from typing import Annotated, Any, Literal, Self
+import math
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
@@ -10,17 +11,33 @@ from cadrisk.errors import suggestion
 
 
 def _without_nulls(value: Any) -> Any:
-    return {k: v for k, v in value.items() if v is not None} if isinstance(value, dict) else value or {}
+    if isinstance(value, dict):
+        return {key: given for key, given in value.items() if given is not None}
+    return value or {}
 
 
 Share = Annotated[float, Field(gt=0, lt=1)]
-Folds = Annotated[int, Field(ge=2)]
+# The upper limits are far above real use. They stop a slip of the finger from eating all memory.
+Folds = Annotated[int, Field(ge=2, le=100)]
+Repeats = Annotated[int, Field(ge=1, le=1000)]
+Count = Annotated[int, Field(ge=1, le=10_000)]
+Few = Annotated[int, Field(ge=1, le=200)]
+MOST_GRID_POINTS = 10_000
 # Model names become file names.
 Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$")]
+BuiltInStep = Literal["impute", "outliers", "scale", "encode"]
 TuningMetric = Literal["log_loss", "brier", "roc_auc", "accuracy", "f1", "mae", "rmse", "r2"]
 
 
+class TransformerConfig(Settings):
+    """Someone else's scikit-learn transformer, as a step."""
+
+    transformer: str
+    params: dict[str, Any] = {}
+
+
 class PreprocessingConfig(Settings):
+    steps: tuple[BuiltInStep | TransformerConfig, ...] = get_args(BuiltInStep)
     impute: Literal["median", "mean"] = "median"
     impute_levels: Literal["most_frequent", "median"] = "most_frequent"
     indicators: bool = False
@@ -30,6 +47,13 @@ class PreprocessingConfig(Settings):
     splines: bool = False
     encode: Literal["onehot", "ordinal"] = "onehot"
     derive: Annotated[dict[str, str], BeforeValidator(_without_nulls)] = {}
+
+    @model_validator(mode="after")
+    def _steps_can_follow_each_other(self) -> Self:
+        ours = [step for step in self.steps if isinstance(step, str)]
+        if ours[:1] != ["impute"] or "encode" in ours[:-1] or len(set(ours)) < len(ours):
+            raise ValueError("of cadrisk's own steps, impute must come first, encode last, and none twice.")
+        return self
 
 
 class AugmentationConfig(Settings):
@@ -43,9 +67,9 @@ class AugmentationConfig(Settings):
         """Other keys are the sampler's parameters, and are checked against the sampler itself."""
         if not isinstance(given, dict):
             return given
-        own = {key: value for key, value in given.items() if key in cls.model_fields}
-        other = {key: value for key, value in given.items() if key not in own}
-        return own | {"params": own.get("params", {}) | other}
+        fields = {key: value for key, value in given.items() if key in cls.model_fields}
+        others = {key: value for key, value in given.items() if key not in fields}
+        return fields | {"params": fields.get("params", {}) | others}
 
     @property
     def active(self) -> bool:
@@ -77,21 +101,27 @@ class ModelConfig(Settings):
             raise ValueError("levels must hold models and end in a single blender.")
         return self
 
-    @property
-    def resampled(self) -> bool:
-        return self.augmentation.active or any(m.resampled for lv in self.levels for m in lv.values())
+    @model_validator(mode="after")
+    def _grid_is_bounded(self) -> Self:
+        points = math.prod(len(values) for values in self.grid.values())
+        if points > MOST_GRID_POINTS:
+            raise ValueError(
+                f"the grid has {points:,} points, over the limit of {MOST_GRID_POINTS:,}. "
+                "Use fewer values, or give each axis its two ends and use search=bayes."
+            )
+        return self
 
 
 class SearchConfig(Settings):
     method: Literal["grid", "bayes"]
     metric: TuningMetric
-    trials: PositiveInt = 20
+    trials: Count = 20
 
 
 class ValidationConfig(Settings):
     scheme: Literal["nested", "holdout", "by_site", "temporal"]
     folds: Folds
-    repeats: PositiveInt | None
+    repeats: Repeats | None
     inner: Folds | None
     test_size: Share = 0.2
     date: str | None = None
@@ -105,7 +135,7 @@ class DecisionConfig(Settings):
 
 
 class EngineConfig(Settings):
-    workers: PositiveInt | None
+    workers: Annotated[int, Field(ge=1, le=1024)] | None
     cache: bool
     cache_gb: Annotated[float, Field(gt=0)]
     scheduler: str | None
@@ -132,7 +162,7 @@ class Config(Settings):
     search: SearchConfig
     validation: ValidationConfig
     decision: DecisionConfig
-    bootstrap: Annotated[int, Field(ge=20)]
+    bootstrap: Annotated[int, Field(ge=20, le=100_000)]
     analyses: dict[str, dict[str, Any]]
     explain: Texts
     save_models: bool
@@ -143,12 +173,17 @@ class Config(Settings):
     def _names_its_own_models(self) -> Self:
         rivals = [name for name, model in self.models.items() if model.among is None]
         for name, model in self.models.items():
-            for rival in set(model.among or ()).difference(rivals):
-                raise ValueError(
-                    f"models.{name}.among: '{rival}' is not in models. {suggestion(rival, rivals)}"
-                )
+            for rival in model.among or ():
+                if rival not in rivals:
+                    advice = suggestion(rival, rivals)
+                    raise ValueError(f"models.{name}.among: '{rival}' is not in models. {advice}")
         if not rivals:
             raise ValueError("models needs something to choose among, as in models=[logistic,catboost,best].")
-        for name in set(self.explain).difference(self.models, ["all"]):
-            raise ValueError(f"explain: '{name}' is not in models. {suggestion(name, self.models)}")
+        for name in self.explain:
+            if name not in (*self.models, "all"):
+                raise ValueError(f"explain: '{name}' is not in models. {suggestion(name, self.models)}")
         return self
+
+    def published_figure(self, model: str, metric: str) -> float | None:
+        figures = self.published.figures.get(model, {}) if self.published else {}
+        return next(iter(figures.get(metric, ())), None)

@@ -1,1 +1,1 @@
-"""Fit once, then do arithmetic. `fits` is the one costly operation; `procedure` is the arithmetic."""
+"""Fit once, then do arithmetic. `fits` is the one costly operation; `training` is the arithmetic."""

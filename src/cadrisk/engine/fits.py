@@ -1,71 +1,43 @@
-"""The one costly operation: fit a pipeline on some rows and predict the others. Identified by content."""
+"""The one costly operation: fit a learner on some rows and predict the others. Identified by content."""
 
 import hashlib
 import json
-import platform
+import pickle
 from dataclasses import dataclass
-from functools import cache, cached_property
-from importlib import import_module
-from pathlib import Path
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from cadrisk.arrays import Array
-from cadrisk.pipeline.build import Steps
-
-_PACKAGE = Path(__file__).parents[1]
-# Everything that a worker runs. A change to any of it makes every stored fit a stranger.
-FITTING_CODE = ("arrays.py", "stats/logistic.py", "pipeline/*.py", "engine/*.py")
+from cadrisk.families.family import Params
+from cadrisk.model.fitted import Chain
+from cadrisk.outcomes.observed import Observed
+from cadrisk.pipeline.steps import Step
 
 
 def digest(*parts: Any) -> str:
+    """A hash of arrays and of anything that JSON or `repr` describes."""
     hashed = hashlib.sha256()
     for part in parts:
         if isinstance(part, np.ndarray):
             hashed.update(f"{part.shape}{part.dtype}".encode() + part.tobytes())
         else:
-            hashed.update(json.dumps(part, sort_keys=True, default=_described).encode())
+            hashed.update(json.dumps(part, sort_keys=True, default=repr).encode())
     return hashed.hexdigest()
-
-
-def _described(value: Any) -> Any:
-    if hasattr(value, "get_params"):
-        kind = type(value)
-        return [kind.__qualname__, software(kind.__module__), value.get_params(deep=False)]
-    return repr(value)
-
-
-@cache
-def software(path: str) -> str:
-    """The versions and code that a fit by the estimator at `path` depends on."""
-    packages = {"numpy", "scipy", "sklearn", "imblearn", "cadrisk", path.partition(".")[0]}
-    # Code without a version, such as the user's own estimator, is known by its text.
-    versions = {
-        name: getattr(module := import_module(name), "__version__", None)
-        or Path(str(module.__file__)).read_bytes()
-        for name in packages
-    }
-    if "funnel" in path:
-        from importlib.metadata import version
-
-        versions["torch"] = version("torch")
-    return digest(versions, platform.python_version(), platform.machine(), _own_code())
-
-
-@cache
-def _own_code() -> str:
-    return digest(*(path.read_bytes() for pattern in FITTING_CODE for path in sorted(_PACKAGE.glob(pattern))))
 
 
 @dataclass(frozen=True, eq=False)
 class Data:
     X: Array
-    y: Array
+    observed: Observed
 
     @cached_property
     def key(self) -> str:
-        return digest(self.X, self.y)
+        return digest(self.X, *self.observed.content)
+
+    def take(self, rows: Array) -> "Data":
+        return Data(self.X[rows], self.observed.take(rows))
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,38 +45,47 @@ class Training:
     """Some rows of a table and the steps that prepare them: what all candidates of a search share."""
 
     data: Data
-    steps: Steps
+    steps: tuple[Step, ...]
     rows: Array
+    software: tuple[str, ...]  # of the steps
 
     @cached_property
     def key(self) -> str:
-        return digest(self.data.key, self.steps, self.rows)
+        return digest(self.data.key, self.steps, self.rows, self.software)
 
     @cached_property
     def others(self) -> Array:
-        return np.setdiff1d(np.arange(len(self.data.y)), self.rows, assume_unique=True)
+        is_other = np.ones(len(self.data.X), bool)
+        is_other[self.rows] = False
+        return np.flatnonzero(is_other)
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
     training: Training
     estimator: str
-    params: dict[str, Any]
+    params: Params
     seed: int
-    keep: bool = False  # bring back the fitted pipeline too
+    software: str  # of the estimator
+    keep_model: bool = False
 
     @cached_property
     def key(self) -> str:
-        return digest(self.training.key, self.estimator, self.params, self.seed, software(self.estimator))
+        return digest(self.training.key, self.estimator, self.params, self.seed, self.software)
 
 
 @dataclass(frozen=True)
 class Result:
     outputs: Array  # for the rows that were not trained on
-    counts: tuple[int, ...]  # rows of each class that the estimator saw, after resampling
+    counts: tuple[int, ...]  # rows of each class that the learner saw, after resampling
     converged: bool
     seconds: float
-    pipeline: bytes | None = None  # pickled, so that it is unpacked only if it is used
+    gains: Array | None = None  # each input column's share of what its trees gained
+    packed_chain: bytes | None = None  # pickled, so that it is unpacked only if it is used
+
+    def chain(self) -> Chain:
+        assert self.packed_chain, "the fit was not asked to keep its model"
+        return pickle.loads(self.packed_chain)
 
 
 class FitError(Exception):

@@ -1,7 +1,9 @@
 """One flat queue of fits. A fit that is in memory or on disk is never done again."""
 
 from collections.abc import Callable, Generator, Iterable
+from contextlib import ExitStack
 from dataclasses import replace
+from functools import cache
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -10,9 +12,11 @@ from cadrisk.arrays import Array
 from cadrisk.config.schema import EngineConfig
 from cadrisk.engine.cache import Cache
 from cadrisk.engine.fits import Fit, FitError, Result
+from cadrisk.engine.planning import plan_tasks
 from cadrisk.engine.pool import Pool
-from cadrisk.engine.tasks import plan_tasks
+from cadrisk.engine.software import software
 from cadrisk.engine.workers import Cluster, LocalWorkers
+from cadrisk.threads import limit_threads
 
 T = TypeVar("T")
 # A plan yields the fits it needs next, is resumed once they are done, and returns what it made of them.
@@ -22,18 +26,19 @@ Progress = Callable[[float, float], None]
 
 def together(plans: Iterable[Plan[T]]) -> Plan[list[T]]:
     """Advance plans in step, so that their fits fill one queue and share whatever is the same."""
-    active, made = dict(enumerate(plans)), dict[int, T]()
+    active = dict(enumerate(plans))
+    made: dict[int, T] = {}
     while active:
         wanted: list[Fit] = []
-        for at, plan in list(active.items()):
+        for number, plan in list(active.items()):
             try:
                 wanted += next(plan)
             except StopIteration as finished:
-                made[at] = finished.value
-                del active[at]
+                made[number] = finished.value
+                del active[number]
         if wanted:
             yield wanted
-    return [made[at] for at in sorted(made)]
+    return [made[number] for number in sorted(made)]
 
 
 def attempt(plan: Plan[T]) -> Plan[T | FitError]:
@@ -44,19 +49,27 @@ def attempt(plan: Plan[T]) -> Plan[T | FitError]:
 
 
 class Engine:
+    """While it is entered, this process too keeps to the number of workers that the user set."""
+
     def __init__(self, settings: EngineConfig, pool: Pool, progress: Progress | None = None) -> None:
+        self.settings = settings
         self.local = LocalWorkers(settings.workers, pool)
         self.workers = Cluster(settings.scheduler) if settings.scheduler else self.local
         self.cache = Cache(settings.cache_gb * 1e9) if settings.cache else None
         self.progress = progress
+        self.software = cache(software)
         self.counts = {"fitted": 0, "from_cache": 0}
         self._results: dict[str, Result | FitError] = {}
         self._done = 0.0
+        self._limits = ExitStack()
 
     def __enter__(self) -> Self:
+        if self.settings.workers:
+            self._limits.enter_context(limit_threads(self.local.count))
         return self
 
     def __exit__(self, *_: Any) -> None:
+        self._limits.close()
         self.workers.close()
         self.local.close()
         if self.cache:
@@ -70,10 +83,10 @@ class Engine:
                 return finished.value
 
     def result(self, fit: Fit) -> Result:
-        found = self._results[fit.key]
-        if isinstance(found, FitError):
-            raise found
-        return found
+        result = self._results[fit.key]
+        if isinstance(result, FitError):
+            raise result
+        return result
 
     def outputs(self, fit: Fit, rows: Array) -> Array:
         """A fit's outputs for rows that it was not trained on. There are no others to be had."""
@@ -82,27 +95,41 @@ class Engine:
         return self.result(fit).outputs[positions]
 
     def _fit(self, fits: list[Fit]) -> None:
-        wanted = {fit.key: fit for fit in sorted(fits, key=lambda fit: fit.keep)}
+        # Of two wishes for one fit, the one that keeps the model comes last and wins.
+        wanted = {fit.key: fit for fit in sorted(fits, key=lambda fit: fit.keep_model)}
         missing = [fit for fit in wanted.values() if not self._has(fit)]
         tasks = plan_tasks(missing)
+        tables = {fit.training.data.key: fit.training.data for fit in missing}
         total = self._done + sum(task.cost for task in tasks)
-        for task, results in self.workers.run(tasks, {f.training.data.key: f.training.data for f in missing}):
+        for task, results in self.workers.run(tasks, tables):
             self._results |= results
-            self.counts["fitted"] += len(task.families)
+            self.counts["fitted"] += len(task.ladders)
             self._done += task.cost
             if self.progress:
                 self.progress(self._done, total)
             for key, result in results.items():
-                if self.cache and isinstance(result, Result):
-                    self.cache.put(key, replace(result, pipeline=None))
-                    if result.pipeline:
-                        self.cache.put(f"{key}-pipeline", result)
+                self._store(key, result)
+
+    def _store(self, key: str, result: Result | FitError) -> None:
+        if self.cache and isinstance(result, Result):
+            self.cache.put(key, replace(result, packed_chain=None))
+            if result.packed_chain:
+                self.cache.put(_with_model(key), result)
 
     def _has(self, fit: Fit) -> bool:
         known = self._results.get(fit.key)
-        if isinstance(known, FitError) or (known and (known.pipeline or not fit.keep)):
+        if isinstance(known, FitError):
             return True
-        if stored := self.cache and self.cache.get(f"{fit.key}-pipeline" if fit.keep else fit.key):
+        if known and (known.packed_chain or not fit.keep_model):
+            return True
+        if not self.cache:
+            return False
+        stored = self.cache.get(_with_model(fit.key) if fit.keep_model else fit.key)
+        if stored:
             self._results[fit.key] = stored
             self.counts["from_cache"] += 1
         return bool(stored)
+
+
+def _with_model(key: str) -> str:
+    return f"{key}-pipeline"

@@ -8,18 +8,21 @@ from sklearn.model_selection import ParameterGrid
 
 from cadrisk.config.schema import SearchConfig
 from cadrisk.engine.queue import Plan
+from cadrisk.families.family import Params
+from cadrisk.pipeline.recipes import Grid
 
-Params = dict[str, Any]
-Grid = dict[str, tuple[Any, ...]]
 Scorer = Callable[[list[Params]], Plan[list[float]]]
 
 
 def search(grid: Grid, settings: SearchConfig, seed: int, score: Scorer) -> Plan[Params]:
     """The best candidate. Of equals, the first in scikit-learn's order, as GridSearchCV has it."""
+    candidates = list(ParameterGrid(grid))
+    if len(candidates) == 1:
+        return candidates[0]
     if settings.method == "bayes":
         return (yield from _bayes(grid, settings.trials, seed, score))
-    candidates = list(ParameterGrid(grid))
-    return candidates[int(np.argmax((yield from score(candidates))))]
+    scores = yield from score(candidates)
+    return candidates[int(np.argmax(scores))]
 
 
 def _bayes(grid: Grid, trials: int, seed: int, score: Scorer) -> Plan[Params]:
@@ -36,7 +39,8 @@ def _bayes(grid: Grid, trials: int, seed: int, score: Scorer) -> Plan[Params]:
         candidates = [
             {name: _suggest(trial, name, values) for name, values in grid.items()} for trial in asked
         ]
-        for trial, candidate, value in zip(asked, candidates, (yield from score(candidates)), strict=True):
+        scores = yield from score(candidates)
+        for trial, candidate, value in zip(asked, candidates, scores, strict=True):
             study.tell(trial, value)
             tried.append((value, candidate))
     return max(tried, key=lambda pair: pair[0])[1]
@@ -45,6 +49,7 @@ def _bayes(grid: Grid, trials: int, seed: int, score: Scorer) -> Plan[Params]:
 def _suggest(trial: Any, name: str, values: tuple[Any, ...]) -> Any:
     if not all(type(value) in (int, float) for value in values) or min(values) < 0:
         return values[trial.suggest_categorical(name, range(len(values)))]
-    low, high = min(values), max(values)
+    low = min(values)
+    high = max(values)
     suggest = trial.suggest_int if all(type(value) is int for value in values) else trial.suggest_float
     return suggest(name, low, high, log=low > 0 and high / low >= 10)

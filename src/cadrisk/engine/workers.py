@@ -6,8 +6,9 @@ from concurrent import futures
 from typing import Any
 
 from cadrisk.engine.fits import Data, FitError, Result
+from cadrisk.engine.planning import Task
 from cadrisk.engine.pool import Pool, usable_cores
-from cadrisk.engine.tasks import Task, run_task
+from cadrisk.engine.tasks import run_task
 from cadrisk.errors import UserError
 
 Results = dict[str, Result | FitError]
@@ -15,6 +16,8 @@ Finished = Iterator[tuple[Task, Results]]
 
 # Less work than this is done before a new worker would have imported its libraries.
 _WORTH_STARTING = 1.5
+# More workers than this would only take memory.
+_MOST_PER_CORE = 4
 
 
 def _failed(task: Task) -> Results:
@@ -25,7 +28,9 @@ class LocalWorkers:
     """Keeps `count` of a pool's workers busy."""
 
     def __init__(self, count: int | None, pool: Pool) -> None:
-        self.count, self._pool = count or usable_cores(), pool
+        cores = usable_cores()
+        self.count = min(count or cores, _MOST_PER_CORE * cores)
+        self._pool = pool
         self._threads = futures.ThreadPoolExecutor(self.count)
         self._deadly: set[str] = set()
 
@@ -41,8 +46,10 @@ class LocalWorkers:
             yield from ((running[done], done.result()) for done in futures.as_completed(running))
 
     def _run(self, data: Data, task: Task) -> Results:
+        if task.estimator in self._deadly:
+            return _failed(task)
         try:
-            return _failed(task) if task.estimator in self._deadly else self._pool.call(run_task, data, task)
+            return self._pool.call(run_task, data, task)
         except futures.BrokenExecutor:
             self._deadly.add(task.estimator)
             return _failed(task)
@@ -73,14 +80,19 @@ class Cluster:
         for key in {task.data_key for task in tasks} - self._sent.keys():
             # As a task's result, a table goes to each worker once and outlives the death of all that hold it.
             with warnings.catch_warnings(action="ignore"):  # that it is large
-                self._sent[key] = self._client.submit(Data, data[key].X, data[key].y, key=f"data-{key}")
+                self._sent[key] = self._client.submit(
+                    Data, data[key].X, data[key].observed, key=f"data-{key}"
+                )
         running = {
-            self._client.submit(run_task, self._sent[task.data_key], task, priority=-at, pure=False): task
-            for at, task in enumerate(tasks)
+            self._client.submit(run_task, self._sent[task.data_key], task, priority=-place, pure=False): task
+            for place, task in enumerate(tasks)
         }
         for future in as_completed(list(running), loop=self._client.loop):
             task = running.pop(future)
-            yield task, _failed(task) if isinstance(future.exception(), KilledWorker) else future.result()
+            if isinstance(future.exception(), KilledWorker):
+                yield task, _failed(task)
+            else:
+                yield task, future.result()
 
     def close(self) -> None:
         self._client.close()

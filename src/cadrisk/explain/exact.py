@@ -1,16 +1,18 @@
-"""Exact SHAP values for linear models and trees, summed back to the cohort's columns."""
+"""Exact SHAP values of a finished model, summed back to the cohort's columns."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from scipy.special import expit
 
-from cadrisk.arrays import Array
-from cadrisk.pipeline.learners import Average, OrdinalLogistic
-from cadrisk.pipeline.models import Stack
-from cadrisk.pipeline.outputs import scale_of
+from cadrisk.arrays import Array, ratio, to_probabilities
+from cadrisk.model.fitted import Chain, Model, Stack
+from cadrisk.model.predictors.linear import Linear
+from cadrisk.model.steps import SEVERAL
+from cadrisk.outcomes.observed import OneRowEach
 
-_SHAP_TREES = ("RandomForest", "ExtraTrees", "DecisionTree", "GradientBoosting", "HistGradientBoosting")
+SCALES = {"risk": "risk", "log_odds": "log-odds", "contrast": "log-odds of the worst grade against the best"}
+_ADDS_UP_WITHIN = 1e-5  # of a risk; XGBoost computes in single precision
 
 
 @dataclass(frozen=True)
@@ -19,90 +21,66 @@ class Terms:
 
     values: Array
     base: Array
-    scale: str  # risk, log_odds, score, or contrast: the log-odds of the worst grade against the best
+    scale: str  # one of SCALES, or score
 
 
-def through_steps(pipeline: Any, X: Array) -> tuple[Array, Array]:
-    """What the estimator sees, and the cohort's column behind each of its columns (-1 for a formula)."""
-    sources = np.arange(X.shape[1])
-    for _, step in pipeline.steps[:-1]:
-        if hasattr(step, "transform"):
-            X, sources = step.transform(X), np.r_[sources, -1][step.sources_]
-    return X, sources
+def exact(model: Model, X: Array, background: Array) -> Terms | None:
+    """None unless the values add up to the model's own risks. Nothing about its link is taken on trust."""
+    terms = _of_body(model.body, X, background)
+    if terms and model.decision.calibration == "platt" and terms.scale in ("log_odds", "score"):
+        intercept, slope = model.decision.curves[0]
+        terms = Terms(slope * terms.values, intercept + slope * terms.base, "log_odds")
+    return terms if terms and _adds_up(terms, model.risks(X)) else None
 
 
-def by_source(values: Array, sources: Array, columns: int) -> Array:
-    """Signed sums, so that a category's one-hot columns and a missing-value indicator count as one."""
-    return values @ (sources[:, None] == np.arange(columns))
+def _adds_up(terms: Terms, risks: Array) -> bool:
+    total = terms.base + terms.values.sum(axis=1)
+    match terms.scale:
+        case "risk":
+            gaps = total - risks[:, 0]
+        case "log_odds":
+            gaps = expit(total) - risks[:, 0]
+        case "contrast":
+            best, *_, worst = to_probabilities(risks).T
+            gaps = (expit(total) - np.nan_to_num(ratio(worst, best + worst))) * (best + worst)
+        case _:
+            return False
+    return bool(np.abs(gaps).max() < _ADDS_UP_WITHIN)
 
 
-def exact_terms(estimator: Any, X: Array, background: Array) -> Terms | None:
-    if isinstance(estimator, Stack):
-        return _averaged(estimator, X, background)
-    Z, sources = through_steps(estimator, X)
-    model = estimator.steps[-1][1]
-    if (sources < 0).any():
-        return None  # a formula's share belongs to several columns
-    found: Array | None
-    if type(model).__module__.startswith("sklearn.linear_model") or isinstance(model, OrdinalLogistic):
-        found = _linear(model, Z, through_steps(estimator, background)[0].mean(axis=0))
-    else:
-        found = _trees(model, Z)
-    if found is None:
+def _of_body(body: Chain | Stack, X: Array, background: Array) -> Terms | None:
+    if isinstance(body, Stack):
+        return _of_average(body, X, background)
+    return _of_chain(body, X, background)
+
+
+def _of_chain(chain: Chain, X: Array, background: Array) -> Terms | None:
+    inputs = X.shape[1]
+    if chain.layout != OneRowEach() or (chain.sources(inputs) == SEVERAL).any():
+        return None  # a share would belong to several rows or columns
+    shares = chain.predictor.contributions(chain.prepare(X), chain.prepare(background).mean(axis=0))
+    if shares is None:
         return None
-    scale = {"votes": "risk"}.get(scale_of(model), scale_of(model))
-    if scale == "risk":
-        terms = found[:, 1:].sum(axis=1)
-    elif found.shape[1] > 1:
-        terms, scale = found[:, -1] - found[:, 0], "contrast"
-    else:
-        terms = found[:, 0]
-    return Terms(by_source(terms[:, :-1], sources, X.shape[1]), terms[:, -1], scale)
+    margins = np.eye(shares.base.shape[1])
+    mix, scale = {
+        "logistic": (margins[0], "log_odds"),
+        "softmax": (margins[-1] - margins[0], "contrast"),
+        "shares": (1 - margins[0], "risk"),
+        "identity": (margins[0], "score"),
+    }[shares.link]
+    return Terms(chain.by_input(mix @ shares.values, inputs), shares.base @ mix, scale)
 
 
-def _linear(model: Any, Z: Array, centre: Array) -> Array:
-    """Shape (rows, outputs, columns + 1), with the base value last, as the boosters give it."""
-    coef = np.atleast_2d(model.coef_)
-    base = coef @ centre + np.atleast_1d(model.intercept_)[: len(coef)]
-    if hasattr(model, "decision_function") and scale_of(model) == "score":
-        coef, base = coef / 2, (base + 1) / 2
-    return np.dstack([(Z - centre)[:, None] * coef, np.tile(base, (len(Z), 1))])
-
-
-def _trees(model: Any, Z: Array) -> Array | None:
-    library, name = type(model).__module__.partition(".")[0], type(model).__name__
-    if library == "catboost":
-        from catboost import Pool
-
-        terms = model.get_feature_importance(Pool(Z), type="ShapValues")
-    elif library == "xgboost":
-        from xgboost import DMatrix
-
-        terms = model.get_booster().predict(DMatrix(Z), pred_contribs=True)
-    elif library == "lightgbm":
-        terms = model.booster_.predict(Z, pred_contrib=True)
-        terms = terms / model.booster_.current_iteration() if model.boosting_type == "rf" else terms
-    elif name.startswith(_SHAP_TREES) and not (name == "GradientBoostingClassifier" and model.n_classes_ > 2):
-        from shap import TreeExplainer
-
-        explainer = TreeExplainer(model)
-        values = explainer.shap_values(Z, check_additivity=False).reshape(*Z.shape, -1).transpose(0, 2, 1)
-        terms = np.dstack([values, np.tile(np.ravel(explainer.expected_value), (len(Z), 1))])
-    else:
-        return None
-    return np.asarray(terms, float).reshape(len(Z), -1, Z.shape[1] + 1)
-
-
-def _averaged(stack: Stack, X: Array, background: Array) -> Terms | None:
+def _of_average(stack: Stack, X: Array, background: Array) -> Terms | None:
     """A plain average of log-odds is explained by the average of its members' values."""
-    *below, (blender,) = stack.levels_
-    plain = isinstance(blender.steps[-1][1], Average) and blender.named_steps["scale"].method == "none"
-    if not plain or len(below) > 1 or len(stack.classes_) > 2:
+    blender = stack.blender
+    if len(stack.levels) > 2 or not isinstance(blender, Chain) or not isinstance(blender.predictor, Linear):
         return None
-    members = [exact_terms(member, X, background) for member in below[0]]
-    terms = [member for member in members if member and member.scale == "log_odds"]
-    if len(terms) < len(members):
-        return None
-    return Terms(
-        np.mean([t.values for t in terms], axis=0), np.mean([t.base for t in terms], axis=0), "log_odds"
-    )
+    members = []
+    for member in stack.levels[0].values():
+        terms = _of_body(member, X, background)
+        if terms is None or terms.scale not in ("log_odds", "score"):
+            return None
+        members.append(terms)
+    values = np.mean([terms.values for terms in members], axis=0)
+    return Terms(values, np.mean([terms.base for terms in members], axis=0), "log_odds")

@@ -1,6 +1,7 @@
 """A local linear surrogate that keeps sampling until its top reasons are settled."""
 
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
@@ -12,7 +13,7 @@ REPLACED = 0.25  # the share of a patient's values that a neighbour takes from o
 BATCH = 4000
 MOST_SAMPLES = 128_000
 POOR_FIT = 0.5
-_SURE = 2.58
+_SURE = 2.58  # standard errors
 
 
 @dataclass(frozen=True)
@@ -25,36 +26,34 @@ class Local:
     samples: int
 
 
-def _basis(columns: tuple[Column, ...], background: Array, X: Array) -> tuple[Array, Array]:
-    """The surrogate's terms for some rows, and the column that each term belongs to."""
-    terms, owners = list[Array](), list[int]()
-    for at, column in enumerate(columns):
-        values, known = X[:, at], background[~np.isnan(background[:, at]), at]
-        if column.levels or len(np.unique(known)) < 3:
-            own = [values == level for level in np.unique(known)[1:]]
-        else:
-            z = np.nan_to_num((values - known.mean()) / known.std())
-            own = [z, np.abs(z)]
-        own += [np.isnan(values)] if len(known) < len(background) else []
-        terms, owners = terms + own, owners + [at] * len(own)
-    return np.array(terms, float).T, np.array(owners)
-
-
 def lime(
     predict: Predict,
     x: Array,
     background: Array,
     columns: tuple[Column, ...],
+    *,
     seed: int,
     top: int = 5,
     most: int = MOST_SAMPLES,
 ) -> Local:
+    """Explain one patient.
+
+    Args:
+        predict: Gives the risk of each of some rows.
+        x: The patient.
+        background: The patients whose values the neighbours borrow.
+        columns: What the values mean.
+        seed: For drawing the neighbours.
+        top: How many reasons must be settled.
+        most: The number of neighbours at which sampling ends, settled or not.
+    """
     random = np.random.default_rng(seed)
     terms, owners = _basis(columns, background, np.vstack([x, background]))
     change = terms[1:] - terms[0]
-    # Turns the surrogate's coefficients into one effect for each column.
+    # Turns the surrogate's intercept and coefficients into one effect for each column.
     to_effects = np.pad((owners == np.arange(len(x))[:, None]) * -change.mean(axis=0), ((0, 0), (1, 0)))
-    moments, samples = np.zeros((len(owners) + 2, len(owners) + 2)), 0
+    moments = np.zeros((len(owners) + 2, len(owners) + 2))
+    samples = 0
     while True:
         for _ in range(max(1, samples // BATCH)):  # doubling keeps the looks at the data few
             donor = random.integers(len(background), size=(BATCH, len(x)))
@@ -62,25 +61,57 @@ def lime(
             risk = predict(np.where(replaced, np.take_along_axis(background, donor, axis=0), x))
             design = np.take_along_axis(change, donor[:, owners], axis=0) * replaced[:, owners]
             rows = np.column_stack([np.ones(BATCH), design, risk])
-            moments, samples = moments + rows.T @ rows, samples + BATCH
-        inverse = np.linalg.pinv(moments[:-1, :-1], hermitian=True)
-        coefficients = inverse @ moments[:-1, -1]
-        residual = max(0.0, moments[-1, -1] - coefficients @ moments[:-1, -1])
-        effects = to_effects @ coefficients
-        errors = np.sqrt(
-            np.abs(np.einsum("ij,jk,ik->i", to_effects, inverse, to_effects)) * residual / samples
-        )
-        order = np.argsort(-np.abs(effects), kind="stable")
-        inside, outside = order[:top, None], order[top:]
-        gaps = np.abs(effects[inside]) - np.abs(effects[outside])
-        settled = bool((gaps > _SURE * np.hypot(errors[inside], errors[outside])).all())
-        if settled or samples >= most:
-            spread = moments[-1, -1] - moments[0, -1] ** 2 / samples
-            r2 = float(1 - residual / spread) if spread > 1e-12 else 0.0
-            return Local(effects, errors, tuple(order[:top].tolist()), settled, r2, samples)
+            moments += rows.T @ rows
+            samples += BATCH
+        local = _surrogate(moments, samples, to_effects, top)
+        if local.settled or samples >= most:
+            return local
 
 
 def mean_jaccard(tops: list[tuple[int, ...]]) -> float:
-    sets = list(map(set, tops))
-    pairs = [len(a & b) / len(a | b) for at, a in enumerate(sets) for b in sets[:at]]
-    return float(np.mean(pairs)) if pairs else np.nan
+    """How far some lists of top reasons agree, over all their pairs."""
+    shares = [len(set(one) & set(other)) / len(set(one) | set(other)) for one, other in combinations(tops, 2)]
+    return float(np.mean(shares)) if shares else np.nan
+
+
+def _basis(columns: tuple[Column, ...], background: Array, X: Array) -> tuple[Array, Array]:
+    """The surrogate's terms for some rows, and the column that each term belongs to."""
+    terms: list[Array] = []
+    owners: list[int] = []
+    for position, column in enumerate(columns):
+        of_column = _terms(column, X[:, position], background[:, position])
+        terms += of_column
+        owners += [position] * len(of_column)
+    return np.array(terms, float).T, np.array(owners)
+
+
+def _terms(column: Column, values: Array, background: Array) -> list[Array]:
+    known = background[~np.isnan(background)]
+    if column.levels or len(np.unique(known)) < 3:
+        terms = [values == level for level in np.unique(known)[1:]]
+    else:
+        standardised = np.nan_to_num((values - known.mean()) / known.std())
+        terms = [standardised, np.abs(standardised)]
+    if len(known) < len(background):
+        terms.append(np.isnan(values))
+    return terms
+
+
+def _surrogate(moments: Array, samples: int, to_effects: Array, top: int) -> Local:
+    """Least squares from the cross-products of the intercept, the terms and the risk."""
+    inverse = np.linalg.pinv(moments[:-1, :-1], hermitian=True)
+    coefficients = inverse @ moments[:-1, -1]
+    unexplained = max(0.0, moments[-1, -1] - coefficients @ moments[:-1, -1])
+    variation = moments[-1, -1] - moments[0, -1] ** 2 / samples
+    r2 = float(1 - unexplained / variation) if variation > 1e-12 else 0.0
+
+    effects = to_effects @ coefficients
+    errors = np.sqrt(
+        np.abs(np.einsum("ij,jk,ik->i", to_effects, inverse, to_effects)) * unexplained / samples
+    )
+    order = np.argsort(-np.abs(effects), kind="stable")
+    inside = order[:top, None]
+    outside = order[top:]
+    gaps = np.abs(effects[inside]) - np.abs(effects[outside])
+    settled = bool((gaps > _SURE * np.hypot(errors[inside], errors[outside])).all())
+    return Local(effects, errors, tuple(order[:top].tolist()), settled, r2, samples)

@@ -10,10 +10,15 @@ from cadrisk.arrays import Array
 from cadrisk.cohort.cohort import Cohort
 from cadrisk.config.schema import ValidationConfig
 from cadrisk.errors import UserError
-from cadrisk.folds.splits import Split, held_out, inner_folds, with_rest
+from cadrisk.folds.splits import InnerFolds, Split, held_out, inner_folds, with_rest
 from cadrisk.reading.dates import read_dates
 
+# In a cohort of fewer patients than this, the luck of one set of folds shows in the results.
 REPEAT_BELOW = 2000
+REPEATS = 3
+MOST_TRAINING_ROWS = 200_000_000
+
+Sides = dict[str, tuple[Array, Array]]
 
 
 @dataclass(frozen=True)
@@ -29,48 +34,63 @@ class Scheme:
 def make_scheme(validation: ValidationConfig, cohort: Cohort, seed: int) -> Scheme:
     if validation.scheme in ("nested", "holdout"):
         return random_scheme(validation, cohort.y, cohort.patient, seed)
-    sides = _by_site(cohort) if validation.scheme == "by_site" else _in_time(validation, cohort)
+    sides = by_site(cohort) if validation.scheme == "by_site" else _in_time(validation, cohort)
+    return scheme_of_sides(sides, validation, cohort, seed)
+
+
+def scheme_of_sides(sides: Sides, validation: ValidationConfig, cohort: Cohort, seed: int) -> Scheme:
+    """One split for each named pair of training rows and test rows."""
     outer = []
     for fold, (name, (train, test)) in enumerate(sides.items()):
         # A patient seen on both sides is tested, and gives nothing to the training.
         train = train[~np.isin(cohort.patient[train], cohort.patient[test])]
-        outer.append(
-            Split(train, test, _inner(validation, train, cohort.y, cohort.patient, seed), 0, fold, name)
-        )
+        inner = _inner(validation, train, cohort.y, cohort.patient, seed)
+        outer.append(Split(train, test, inner, fold=fold, name=name))
     rows = np.arange(len(cohort))
-    return Scheme(
-        tuple(outer), Split(rows, rows[:0], _inner(validation, rows, cohort.y, cohort.patient, seed))
-    )
+    final = Split(rows, rows[:0], _inner(validation, rows, cohort.y, cohort.patient, seed))
+    return Scheme(tuple(outer), final)
 
 
 def random_scheme(validation: ValidationConfig, y: Array, patient: Array, seed: int) -> Scheme:
-    rows, nested = np.arange(len(y)), validation.scheme == "nested"
-    repeats = validation.repeats or (3 if nested and len(np.unique(patient)) < REPEAT_BELOW else 1)
-    folds = validation.folds if nested else 1
-    splitter = (
-        RepeatedStratifiedKFold(n_splits=folds, n_repeats=repeats, random_state=seed)
-        if nested
-        else StratifiedShuffleSplit(repeats, test_size=validation.test_size, random_state=seed)
-    )
+    """Nested folds or a holdout, stratified by `y`."""
+    rows = np.arange(len(y))
+    if validation.scheme == "nested":
+        folds = validation.folds
+        repeats = validation.repeats or (REPEATS if len(np.unique(patient)) < REPEAT_BELOW else 1)
+        splitter = RepeatedStratifiedKFold(n_splits=folds, n_repeats=repeats, random_state=seed)
+    else:
+        folds = 1
+        repeats = validation.repeats or 1
+        splitter = StratifiedShuffleSplit(repeats, test_size=validation.test_size, random_state=seed)
+    _check_size(len(rows) * repeats * folds * (validation.inner or validation.folds))
+
+    def inner(train: Array, other_folds: list[Array]) -> InnerFolds:
+        if validation.inner is None and folds > 2:
+            return with_rest(train, other_folds)
+        return _inner(validation, train, y, patient, seed)
+
     tests = list(held_out(splitter, rows, y, patient))
-    shared = validation.inner is None and folds > 2
     outer = []
     for number, (train, test) in enumerate(with_rest(rows, tests)):
         repeat, fold = divmod(number, folds)
         others = [other for other in tests[repeat * folds :][:folds] if other is not test]
-        inner = with_rest(train, others) if shared else _inner(validation, train, y, patient, seed)
-        outer.append(Split(train, test, inner, repeat, fold))
-    inner = with_rest(rows, tests[:folds]) if shared else _inner(validation, rows, y, patient, seed)
-    return Scheme(tuple(outer), Split(rows, rows[:0], inner))
+        outer.append(Split(train, test, inner(train, others), repeat, fold))
+    return Scheme(tuple(outer), Split(rows, rows[:0], inner(rows, tests[:folds])))
 
 
-def _inner(
-    validation: ValidationConfig, rows: Array, y: Array, patient: Array, seed: int
-) -> tuple[tuple[Array, Array], ...]:
+def _check_size(rows: int) -> None:
+    if rows > MOST_TRAINING_ROWS:
+        raise UserError(
+            f"The training sets of these folds hold {rows:,} rows in all, over the limit of "
+            f"{MOST_TRAINING_ROWS:,}. Lower validation.repeats or validation.folds."
+        )
+
+
+def _inner(validation: ValidationConfig, rows: Array, y: Array, patient: Array, seed: int) -> InnerFolds:
     return inner_folds(rows, y, patient, validation.inner or validation.folds, seed)
 
 
-def _by_site(cohort: Cohort) -> dict[str, tuple[Array, Array]]:
+def by_site(cohort: Cohort) -> Sides:
     site = cohort.site
     if site is None or len(set(site)) < 2:
         raise UserError(
@@ -79,12 +99,13 @@ def _by_site(cohort: Cohort) -> dict[str, tuple[Array, Array]]:
     return {name: (np.flatnonzero(site != name), np.flatnonzero(site == name)) for name in pd.unique(site)}
 
 
-def _in_time(validation: ValidationConfig, cohort: Cohort) -> dict[str, tuple[Array, Array]]:
+def _in_time(validation: ValidationConfig, cohort: Cohort) -> Sides:
     cutoff = pd.to_datetime(validation.cutoff or "", format="ISO8601", errors="coerce")
     if validation.date is None or pd.isna(cutoff):
         raise UserError("validation=temporal needs validation.date=COLUMN and validation.cutoff=2020-01-31.")
     dates = read_dates(cohort.table, cohort.table.require(validation.date, "validation.date"))
-    before, after = np.flatnonzero(dates < cutoff), np.flatnonzero(dates >= cutoff)
+    before = np.flatnonzero(dates < cutoff)
+    after = np.flatnonzero(dates >= cutoff)
     if not len(before) or not len(after):
         raise UserError(
             f"validation.cutoff={validation.cutoff} leaves {len(before)} "

@@ -12,6 +12,8 @@ from cadrisk.arrays import Array
 from cadrisk.cohort.patients import HANDFUL
 from cadrisk.findings import stop
 
+InnerFolds = tuple[tuple[Array, Array], ...]  # the training and validation rows of each
+
 
 @dataclass(frozen=True, eq=False)
 class Split:
@@ -19,7 +21,7 @@ class Split:
 
     train: Array
     test: Array
-    inner: tuple[tuple[Array, Array], ...]
+    inner: InnerFolds
     repeat: int = 0
     fold: int = 0
     name: str = ""
@@ -29,9 +31,11 @@ def held_out(splitter: Any, rows: Array, y: Array, patient: Array) -> Iterator[A
     """The test rows of each split of a scikit-learn splitter, with each patient on one side."""
     _, first, owner = np.unique(patient[rows], return_index=True, return_inverse=True)
     if len(rows) - len(first) <= HANDFUL * len(rows):
-        strata, decider = y[rows], first[owner]  # the ordinary folds; twins follow their first row
+        strata = y[rows]  # the ordinary folds
+        decider = first[owner]  # twins follow their first row
     else:
-        strata, decider = np.zeros(len(first), int), owner
+        strata = np.zeros(len(first), int)  # each patient's worst outcome
+        decider = owner
         np.maximum.at(strata, owner, y[rows])
     try:
         with warnings.catch_warnings(action="ignore"):  # thin classes are reported before fitting
@@ -44,12 +48,10 @@ def held_out(splitter: Any, rows: Array, y: Array, patient: Array) -> Iterator[A
     return (rows[np.isin(decider, test)] for test in tests)
 
 
-def with_rest(rows: Array, tests: list[Array]) -> tuple[tuple[Array, Array], ...]:
+def with_rest(rows: Array, tests: list[Array]) -> InnerFolds:
     return tuple((np.setdiff1d(rows, test, assume_unique=True), test) for test in tests)
 
 
-def inner_folds(
-    rows: Array, y: Array, patient: Array, folds: int, seed: int
-) -> tuple[tuple[Array, Array], ...]:
+def inner_folds(rows: Array, y: Array, patient: Array, folds: int, seed: int) -> InnerFolds:
     splitter = StratifiedKFold(folds, shuffle=True, random_state=seed)
     return with_rest(rows, list(held_out(splitter, rows, y, patient)))

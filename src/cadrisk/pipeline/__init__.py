@@ -1,4 +1,1 @@
-"""The estimators and samplers that a model is made of, and how a config becomes an imblearn pipeline.
-
-Saved models name these classes and their attributes, so they are part of the stored format.
-"""
+"""How a model is learned: steps, samplers and learners, and the recipe that a config makes of them."""

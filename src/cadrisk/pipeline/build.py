@@ -1,118 +1,129 @@
-"""From a model's config to unfitted steps and estimators, refusing names that do not exist."""
+"""From a model's config to its recipe for one cohort's columns."""
 
-import inspect
-from collections.abc import Iterable
-from functools import cache
-from importlib import import_module
-from importlib.util import find_spec
-from typing import Any
+from dataclasses import dataclass
+from typing import Self
 
 from cadrisk.columns.column import Column
-from cadrisk.config.schema import AugmentationConfig, ModelConfig
+from cadrisk.config.schema import AugmentationConfig, ModelConfig, PreprocessingConfig, TransformerConfig
 from cadrisk.errors import UserError, suggestion
-from cadrisk.pipeline.formulas import Derive, compile_formula
-from cadrisk.pipeline.preprocess import Expand, Fill, Scale
-from cadrisk.pipeline.samplers import DropOutliers
-
-Steps = list[tuple[str, Any]]
-
-# LightGBM takes these beside its constructor's arguments, and would ignore a misspelt one in silence.
-_LIGHTGBM = (
-    *("extra_trees", "feature_fraction_bynode", "max_bin", "min_data_in_bin", "path_smooth", "drop_rate"),
-    *(
-        "monotone_constraints",
-        "is_unbalance",
-        "scale_pos_weight",
-        "deterministic",
-        "force_col_wise",
-        "verbose",
-    ),
-)
+from cadrisk.families.lookup import parameter_names
+from cadrisk.pipeline.formulas import compile_formula
+from cadrisk.pipeline.recipes import Ensemble, Learner, Recipe
+from cadrisk.pipeline.steps import Borrow, Derive, DropOutliers, Expand, Fill, Resample, Scale, Step
 
 
-@cache
-def find_class(path: str) -> Any:
-    module, _, name = path.rpartition(".")
-    try:
-        found = getattr(import_module(module), name)
-    except (ImportError, AttributeError, ValueError) as error:
-        if "libomp" not in str(error):
-            raise UserError(f"Cannot import {path}: {error}.") from error
-        raise UserError(f"{module} needs OpenMP. On macOS, run: brew install libomp") from error
-    except OSError as error:
-        raise UserError(f"{module} needs OpenMP: install libomp on macOS, or libgomp1 on Debian.") from error
-    if not (inspect.isclass(found) and hasattr(found, "fit") and hasattr(found, "get_params")):
-        raise UserError(f"{path} is not a scikit-learn estimator or an imbalanced-learn sampler.")
-    if (extra := getattr(found, "requires", None)) and not find_spec(extra):
-        raise UserError(f"{name} needs the {extra} extra. In a clone, run: pip install '.[{extra}]'")
-    return found
+@dataclass(frozen=True)
+class _Inputs:
+    """The columns that a learner starts from: the predictors it may use, and then its formulas."""
+
+    names: tuple[str, ...]
+    categorical: tuple[int, ...]
+
+    @classmethod
+    def of(cls, kept: list[Column], formulas: dict[str, str]) -> Self:
+        categorical = tuple(position for position, column in enumerate(kept) if column.levels)
+        return cls((*(column.name for column in kept), *formulas), categorical)
+
+    @property
+    def every(self) -> tuple[int, ...]:
+        return tuple(range(len(self.names)))
+
+    @property
+    def numeric(self) -> tuple[int, ...]:
+        return tuple(position for position in self.every if position not in self.categorical)
 
 
-@cache
-def parameter_names(path: str) -> frozenset[str]:
-    found = find_class(path)
-    own = inspect.signature(found).parameters
-    names = {name for name, parameter in own.items() if parameter.kind is not parameter.VAR_KEYWORD}
-    if len(names) < len(own):
-        names |= set(found().get_params())
-    return frozenset(names.union(_LIGHTGBM if path.startswith("lightgbm") else ()))
-
-
-def make(path: str, params: dict[str, Any], seed: int) -> Any:
-    seeded = "random_state" in parameter_names(path) and "random_seed" not in params
-    params = ({"random_state": seed} if seeded else {}) | params
-    # Lists break `clone` for CatBoost.
-    return find_class(path)(**{k: tuple(v) if isinstance(v, list) else v for k, v in params.items()})
-
-
-def check_parameters(path: str, candidates: Iterable[dict[str, Any]], key: str) -> None:
-    for params in candidates:
-        for name in params.keys() - parameter_names(path):
-            raise UserError(
-                f"{key}: unknown parameter '{name}'. {suggestion(name, sorted(parameter_names(path)))}"
-            )
-        try:
-            estimator = make(path, params, 0)
-            if hasattr(estimator, "_parameter_constraints"):
-                estimator._validate_params()
-        except (ValueError, TypeError) as error:
-            raise UserError(f"{key}: {error}") from error
-
-
-def make_sampler(augmentation: AugmentationConfig, numeric: tuple[int, ...], seed: int) -> Any:
-    path = str(augmentation.sampler)
-    return make(
-        path, augmentation.params | ({"numeric": numeric} if "numeric" in parameter_names(path) else {}), seed
-    )
-
-
-def make_steps(model: ModelConfig, columns: tuple[Column, ...], keep: tuple[int, ...], seed: int) -> Steps:
-    """Everything before the estimator. `keep` gives the positions of the predictors it may use."""
-    settings, derive, steps = model.preprocessing, model.preprocessing.derive, Steps()
-    if derive or len(keep) < len(columns):
-        formulas = tuple(compile_formula(name, formula, columns) for name, formula in derive.items())
-        steps.append(("derive", Derive(keep, formulas)))
-    names = [*(columns[at].name for at in keep), *derive]
-    categorical = tuple(position for position, at in enumerate(keep) if columns[at].levels)
-    numeric = tuple(at for at in range(len(names)) if at not in categorical)
-    for name in set(settings.quantile).difference(numbers := [names[at] for at in numeric]):
-        raise UserError(
-            f"preprocessing.quantile: '{name}' is not a numeric predictor. {suggestion(name, numbers)}"
+def make_recipe(model: ModelConfig, columns: tuple[Column, ...], *, questions: int, seed: int) -> Recipe:
+    """`questions` is the number of risks that each member of a stack hands to the level above."""
+    if not model.levels:
+        return Learner(
+            str(model.estimator), model.params, _steps(model, columns, seed), model.grid, model.label
         )
+    levels = []
+    members_below = 0
+    for level in model.levels:
+        levels.append(
+            {
+                name: make_recipe(member, columns, questions=questions, seed=seed)
+                for name, member in level.items()
+            }
+        )
+        members_below = members_below + len(level) if model.passthrough else len(level)
+        columns = tuple(Column(str(position), "") for position in range(members_below * questions))
+    return Ensemble(tuple(levels), model.passthrough, model.label)
 
-    steps.append(("fill", Fill(categorical, settings.impute, settings.impute_levels, settings.indicators)))
-    if settings.outliers == "remove":
-        steps.append(("outliers", DropOutliers(numeric)))
-    onehot = settings.encode == "onehot"
-    scaled = numeric if onehot else tuple(range(len(names)))
-    clipped = numeric if settings.outliers == "clip" else ()
-    steps.append(
-        ("scale", Scale(scaled, settings.scale, clipped, tuple(map(names.index, settings.quantile))))
-    )
-    expand = Expand(categorical if onehot else (), numeric if settings.splines else ())
-    last = [("expand", expand)] if expand.categorical or expand.splines else []
+
+def resampling(augmentation: AugmentationConfig, numeric: tuple[int, ...], seed: int) -> Resample:
+    """A sampler that takes `numeric` is told which columns are numbers."""
+    path = str(augmentation.sampler)
+    params = augmentation.params
+    if "numeric" in parameter_names(path):
+        params = params | {"numeric": numeric}
+    return Resample(path, params, seed, augmentation.label)
+
+
+def _steps(model: ModelConfig, columns: tuple[Column, ...], seed: int) -> tuple[Step, ...]:
+    settings = model.preprocessing
+    keep = [position for position, column in enumerate(columns) if column.name in model.features]
+    keep = keep or list(range(len(columns)))
+    inputs = _Inputs.of([columns[position] for position in keep], settings.derive)
+
+    steps: list[Step] = []
+    if settings.derive or len(keep) < len(columns):
+        steps.append(_derive(settings.derive, columns, tuple(keep)))
+    last_of_ours = max(number for number, entry in enumerate(settings.steps) if isinstance(entry, str))
+    still_by_column = len(steps)  # how many steps leave the categories as codes
+    for number, entry in enumerate(settings.steps):
+        if isinstance(entry, TransformerConfig):
+            steps.append(Borrow(entry.transformer, entry.params, seed, keeps_columns=number < last_of_ours))
+        elif step := _BUILT_IN[entry](settings, inputs):
+            steps.append(step)
+        if number <= last_of_ours and entry != "encode":
+            still_by_column = len(steps)
+
     if model.augmentation.active:
-        sampler = make_sampler(model.augmentation, numeric, seed)
+        resample = resampling(model.augmentation, inputs.numeric, seed)
         # A sampler that knows the categories works on their codes; any other on the final columns.
-        last.insert(0 if hasattr(sampler, "numeric") else len(last), ("augment", sampler))
-    return steps + last
+        steps.insert(still_by_column if "numeric" in resample.params else len(steps), resample)
+    return tuple(steps)
+
+
+def _derive(formulas: dict[str, str], columns: tuple[Column, ...], keep: tuple[int, ...]) -> Derive:
+    compiled = {
+        name: compile_formula(formula, columns, key=f"preprocessing.derive.{name}")
+        for name, formula in formulas.items()
+    }
+    return Derive(keep, compiled, tuple(f"{name} = {formula}" for name, formula in formulas.items()))
+
+
+def _impute(settings: PreprocessingConfig, inputs: _Inputs) -> Step:
+    return Fill(inputs.categorical, settings.impute, settings.impute_levels, settings.indicators)
+
+
+def _outliers(settings: PreprocessingConfig, inputs: _Inputs) -> Step | None:
+    return DropOutliers(inputs.numeric) if settings.outliers == "remove" else None
+
+
+def _scale(settings: PreprocessingConfig, inputs: _Inputs) -> Step:
+    numbers = [inputs.names[position] for position in inputs.numeric]
+    for name in settings.quantile:
+        if name not in numbers:
+            raise UserError(
+                f"preprocessing.quantile: '{name}' is not a numeric predictor. {suggestion(name, numbers)}"
+            )
+    return Scale(
+        columns=inputs.numeric if settings.encode == "onehot" else inputs.every,
+        method=settings.scale,
+        clipped=inputs.numeric if settings.outliers == "clip" else (),
+        normalised=tuple(map(inputs.names.index, settings.quantile)),
+        normalised_names=settings.quantile,
+    )
+
+
+def _encode(settings: PreprocessingConfig, inputs: _Inputs) -> Step | None:
+    categorical = inputs.categorical if settings.encode == "onehot" else ()
+    curved = inputs.numeric if settings.splines else ()
+    return Expand(categorical, curved) if categorical or curved else None
+
+
+_BUILT_IN = {"impute": _impute, "outliers": _outliers, "scale": _scale, "encode": _encode}

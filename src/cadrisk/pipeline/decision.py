@@ -1,83 +1,101 @@
-"""From a model's output to a risk and a call, learned from out-of-fold predictions of real patients."""
+"""Learning a model's calibration and threshold from out-of-fold predictions of real patients."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
-from sklearn.isotonic import IsotonicRegression
+from scipy.special import logit
 
-from cadrisk.arrays import Array, expit, or_worse, to_probabilities
+from cadrisk.arrays import Array
 from cadrisk.config.schema import DecisionConfig
-from cadrisk.pipeline.outputs import Scale, linear
-from cadrisk.stats.logistic import fit_logistic
-from cadrisk.stats.sample import Sample
+from cadrisk.model.decision import Decision
+from cadrisk.model.links import linear
+from cadrisk.outcomes.observed import Observed
+from cadrisk.pipeline.recipes import Recipe
+from cadrisk.stats.logistic import Logistic
+from cadrisk.stats.sample import Predicted, Sample
+
+# Out of fold, an honest model's mean risk is the prevalence by construction. A gap this large is a bias.
+_STANDARD_ERRORS_OFF = 1
 
 
-@dataclass(frozen=True)
-class Decision:
-    scale: Scale
-    calibration: str
-    curves: tuple[Array, ...]  # for each grade: Platt's (intercept, slope), or isotonic (inputs, risks)
-    threshold: float
-
-    def risks(self, outputs: Array) -> Array:
-        if self.calibration == "none":
-            return outputs
-        pairs = zip(linear(outputs, self.scale).T, self.curves, strict=True)
-        if self.calibration == "platt":
-            risks = [expit(intercept + slope * x) for x, (intercept, slope) in pairs]
-        else:
-            risks = [np.interp(x, *curve) for x, curve in pairs]
-        return np.minimum.accumulate(np.column_stack(risks), axis=1)
-
-    def call(self, risks: Array) -> Array:
-        """Positive at or above the threshold; with grades, the likeliest one."""
-        if risks.shape[1] > 1:
-            return to_probabilities(risks).argmax(axis=1)
-        return (risks[:, 0] >= self.threshold).astype(int)
+def needs_inner_outputs(settings: DecisionConfig, recipe: Recipe, observed: Observed) -> bool:
+    """Whether there is anything for `learn_decision` to learn."""
+    learns_threshold = observed.has_threshold and isinstance(settings.threshold, str)
+    return learns_threshold or _calibration(settings, recipe) != "none"
 
 
-def settle(settings: DecisionConfig, scale: Scale, resampled: bool) -> DecisionConfig:
-    """Resolve `auto`. Resampling inflates risks, and a score has no risk until it is calibrated."""
-    calibration = settings.calibration
-    if calibration in ("auto", "none"):
-        calibration = "platt" if scale == "score" or (resampled and calibration == "auto") else "none"
-    return settings.model_copy(update={"calibration": calibration})
-
-
-def learns(settings: DecisionConfig, classes: int) -> bool:
-    return settings.calibration != "none" or (classes == 2 and isinstance(settings.threshold, str))
-
-
-def learn_decision(settings: DecisionConfig, scale: Scale, outputs: Array | None, y: Array) -> Decision:
-    """`settings` are settled, and `outputs` are out of fold. They may be None if nothing `learns`."""
-    fixed = settings.threshold if isinstance(settings.threshold, float) else np.nan
-    decision = Decision(scale, settings.calibration, (), fixed)
-    if outputs is None:
+def learn_decision(
+    settings: DecisionConfig, recipe: Recipe, observed: Observed, inner: Predicted | None
+) -> Decision:
+    """`inner` holds the training rows' out-of-fold outputs, if they are needed."""
+    fixed = settings.threshold if observed.has_threshold and isinstance(settings.threshold, float) else None
+    decision = Decision(recipe.scale, threshold=fixed)
+    if inner is None:
         return decision
-    if settings.calibration != "none":
-        sides = zip(linear(outputs, scale).T, or_worse(y, outputs.shape[1] + 1).T, strict=True)
-        decision = replace(decision, curves=tuple(_curve(settings.calibration, x, sick) for x, sick in sides))
-    if outputs.shape[1] == 1 and isinstance(settings.threshold, str):
-        decision = replace(decision, threshold=_threshold(settings, Sample.of(y, decision.risks(outputs))))
+
+    calibration = _calibration(settings, recipe)
+    if calibration == "auto":
+        calibration = "platt" if _is_off(observed.yes_no(inner)) else "none"
+    if calibration != "none":
+        blendable = replace(inner, risks=linear(inner.risks, recipe.scale))
+        samples = [observed.yes_no(blendable, question) for question in range(observed.questions)]
+        curves = tuple(_CURVES[calibration](sample) for sample in samples)
+        decision = replace(decision, calibration=calibration, curves=curves)
+    if observed.has_threshold and fixed is None:
+        sample = observed.yes_no(replace(inner, risks=decision.risks(inner.risks)))
+        decision = replace(decision, threshold=_threshold(settings, sample))
     return decision
 
 
-def _curve(method: str, x: Array, sick: Array) -> Array:
-    # Platt's softened targets keep risks off 0 and 1 when the classes separate.
-    target = np.where(sick, (sick.sum() + 1) / (sick.sum() + 2), 1 / ((~sick).sum() + 2))
-    if method == "isotonic":
-        fitted = IsotonicRegression().fit(x, target)
-        return np.array([fitted.X_thresholds_, fitted.y_thresholds_])
-    coefficients = fit_logistic(np.column_stack([np.ones(len(x)), x]), target)[0]
+def _calibration(settings: DecisionConfig, recipe: Recipe) -> str:
+    """`auto` remains only for a stranger's estimator, whose out-of-fold risks must show what it needs."""
+    if settings.calibration not in ("auto", "none"):
+        return settings.calibration
+    if not recipe.gives_risks:
+        return "platt"
+    if settings.calibration == "none":
+        return "none"
+    if recipe.shifts_risks:
+        return "platt"
+    return "none" if all(learner.family.is_known for learner in recipe.learners()) else "auto"
+
+
+def _is_off(sample: Sample) -> bool:
+    errors = sample.y - sample.risk
+    standard_error = np.sqrt(sample.mean(errors**2) / len(errors))
+    return bool(abs(sample.mean(errors)) > _STANDARD_ERRORS_OFF * standard_error)
+
+
+def _softened(sample: Sample) -> Array:
+    """Platt's targets, which keep risks off 0 and 1 when the classes separate."""
+    well, sick = np.bincount(sample.y, sample.weights[:, 0], minlength=2)
+    return np.where(sample.y, (sick + 1) / (sick + 2), 1 / (well + 2))
+
+
+def _platt(sample: Sample) -> Array:
+    design = np.column_stack([np.ones(len(sample.y)), sample.risk])
+    targets = _softened(sample)
+    coefficients = Logistic(design, targets, sample.weights[:, 0]).coefficients
     if coefficients[1] > 0:
         return coefficients
     # A model no better than chance must not be turned upside down: everyone gets the overall risk.
-    return np.array([np.log(target.mean() / (1 - target.mean())), 0.0])
+    return np.array([logit(sample.mean(targets)[0]), 0.0])
+
+
+def _isotonic(sample: Sample) -> Array:
+    from sklearn.isotonic import IsotonicRegression
+
+    fitted = IsotonicRegression().fit(sample.risk, _softened(sample), sample.weights[:, 0])
+    return np.array([fitted.X_thresholds_, fitted.y_thresholds_])
+
+
+_CURVES = {"platt": _platt, "isotonic": _isotonic}
 
 
 def _threshold(settings: DecisionConfig, sample: Sample) -> float:
     candidates = np.unique(sample.risk)[::-1]
-    false, found = (sample.at_or_above(side, candidates)[:, 0] for side in (0, 1))
+    false = sample.at_or_above(0, candidates)[:, 0]
+    true = sample.at_or_above(1, candidates)[:, 0]
     if settings.threshold == "sensitivity":
-        return float(candidates[np.argmax(found / found[-1] >= settings.sensitivity)])
-    return float(candidates[np.argmax(found * false[-1] - false * found[-1])])
+        return float(candidates[np.argmax(true / true[-1] >= settings.sensitivity)])
+    return float(candidates[np.argmax(true * false[-1] - false * true[-1])])

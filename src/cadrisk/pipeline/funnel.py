@@ -5,17 +5,17 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from scipy.special import softmax
 from sklearn.utils import check_random_state
 
-from cadrisk.arrays import Array, to_risks
+from cadrisk.arrays import Array
+from cadrisk.model.predictors.linear import Network
 from cadrisk.pipeline.learners import Classifier
+
+_WATCHED_PERCENT = 15  # of the training rows, to stop early on
 
 
 class FunnelMLP(Classifier):
     """Batch norm, dropout and Adam, stopping early on a seeded part of its own training rows."""
-
-    requires = "torch"
 
     def __init__(
         self,
@@ -35,7 +35,7 @@ class FunnelMLP(Classifier):
         self.patience = patience
         self.random_state = random_state
 
-    def _learn(self, X: Array, y: Array) -> None:
+    def _learn(self, X: Array, y: Array) -> Network:
         import torch
         from torch import nn
 
@@ -47,7 +47,8 @@ class FunnelMLP(Classifier):
             for sizes in pairwise([X.shape[1], *self.layers])
         ]
         network = nn.Sequential(*sum(blocks, ()), nn.Linear(self.layers[-1], len(self.classes_) - 1))
-        inputs, targets = torch.tensor(X.copy(), dtype=torch.float32), torch.tensor(y)
+        inputs = torch.tensor(X.copy(), dtype=torch.float32)
+        targets = torch.tensor(y)
 
         def loss(rows: Array) -> Any:
             # With the first class's logit fixed at zero, two classes give binary cross-entropy with logits.
@@ -55,9 +56,11 @@ class FunnelMLP(Classifier):
                 nn.functional.pad(network(inputs[rows]), (1, 0)), targets[rows]
             )
 
-        watched, taught = np.split(random.permutation(len(y)), [max(1, len(y) * 15 // 100)])
+        watched, taught = np.split(random.permutation(len(y)), [max(1, len(y) * _WATCHED_PERCENT // 100)])
         optimiser = torch.optim.Adam(network.parameters(), self.learning_rate)
-        lowest, best_epoch, best = np.inf, 0, deepcopy(network.state_dict())
+        lowest_loss = np.inf
+        best_epoch = 0
+        best_state = deepcopy(network.state_dict())
         for epoch in range(self.epochs):
             network.train()
             for batch in np.array_split(random.permutation(taught), max(1, len(taught) // self.batch_size)):
@@ -65,16 +68,22 @@ class FunnelMLP(Classifier):
                 loss(batch).backward()
                 optimiser.step()
             network.eval()
-            if (current := loss(watched).item()) < lowest:
-                lowest, best_epoch, best = current, epoch, deepcopy(network.state_dict())
+            if (current := loss(watched).item()) < lowest_loss:
+                lowest_loss = current
+                best_epoch = epoch
+                best_state = deepcopy(network.state_dict())
             elif epoch - best_epoch >= self.patience:
                 break
-        network.load_state_dict(best)
+        network.load_state_dict(best_state)
         layers = [nn.utils.fuse_linear_bn_eval(linear, norm) for linear, norm, *_ in blocks] + [network[-1]]
-        self.weights_ = [layer.weight.detach().numpy().astype(float) for layer in layers]
-        self.biases_ = [layer.bias.detach().numpy().astype(float) for layer in layers]
+        weights = [layer.weight.detach().numpy().astype(float) for layer in layers]
+        biases = [layer.bias.detach().numpy().astype(float) for layer in layers]
+        return funnel_network(weights, biases)
 
-    def risks(self, X: Array) -> Array:
-        for weights, bias in zip(self.weights_[:-1], self.biases_[:-1], strict=True):
-            X = np.maximum(X @ weights.T + bias, 0)
-        return to_risks(softmax(np.pad(X @ self.weights_[-1].T + self.biases_[-1], ((0, 0), (1, 0))), axis=1))
+
+def funnel_network(weights: list[Array], biases: list[Array]) -> Network:
+    """From PyTorch's layers, whose last leaves out the first class's logit of zero."""
+    last_weights = np.pad(weights[-1], ((1, 0), (0, 0)))
+    last_biases = np.pad(biases[-1], (1, 0))
+    by_input = tuple(layer.T for layer in [*weights[:-1], last_weights])
+    return Network(by_input, (*biases[:-1], last_biases), "relu", "softmax")

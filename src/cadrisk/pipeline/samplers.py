@@ -1,67 +1,67 @@
 """Samplers that know which columns are numbers, and so never invent a level between two others."""
 
 from numbers import Integral, Real
-from typing import Any, ClassVar
+from typing import Any, Self
 
 import numpy as np
-from imblearn.base import BaseSampler
-from imblearn.over_sampling import SMOTE, SMOTEN, SMOTENC
-from scipy.sparse import issparse
+from sklearn.base import BaseEstimator
 from sklearn.neighbors import NearestNeighbors
-from sklearn.utils import check_random_state
-from sklearn.utils._param_validation import Interval
+from sklearn.utils import check_random_state, check_scalar
 
 from cadrisk.arrays import Array
-from cadrisk.pipeline.preprocess import fences
 
-_FACTOR = Interval(Integral, 0, 10, closed="both")
-_NEIGHBOURS = Interval(Integral, 1, None, closed="left")
+MOST_FACTOR = 10
 
 
-class Sampler(BaseSampler):
+class Sampler(BaseEstimator):
     """`numeric` lists the columns that are numbers; None means all. The others are copied, never blended."""
 
-    _sampling_type = "bypass"
-    _parameter_constraints: ClassVar[dict[str, Any]] = {}
-    sampling_strategy = "auto"
     numeric: tuple[int, ...] | None
+
+    def fit(self, X: Array, y: Array) -> Self:
+        self.check_parameters()
+        return self
+
+    def fit_resample(self, X: Array, y: Array) -> tuple[Array, Array]:
+        """The rows as they are, and then the new ones."""
+        self.check_parameters()
+        return self._resample(np.asarray(X, float), np.asarray(y))
+
+    def check_parameters(self) -> None:
+        """Raises ValueError or TypeError."""
+        params = self.get_params()
+        check_scalar(params.get("factor", 0), "'factor'", Integral, min_val=0, max_val=MOST_FACTOR)
+        check_scalar(params.get("k_neighbors", 1), "'k_neighbors'", Integral, min_val=1)
+        check_scalar(params.get("noise", 0), "'noise'", Real, min_val=0)
+
+    def _resample(self, X: Array, y: Array) -> tuple[Array, Array]:
+        raise NotImplementedError
 
     def _numbers(self, X: Array) -> list[int]:
         return list(range(X.shape[1]) if self.numeric is None else self.numeric)
-
-    def _check_X_y(self, X: Any, y: Any, accept_sparse: Any = None) -> Any:
-        X, y, one_hot = super()._check_X_y(X, y, accept_sparse)
-        return X.toarray() if issparse(X) else X, y, one_hot
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = False
-        return tags
 
 
 class Augmenter(Sampler):
     """Adds about `factor` new rows for every row, each made within one class."""
 
-    factor: int
     random_state: Any
 
-    def _fit_resample(self, X: Array, y: Array) -> tuple[Array, Array]:
-        random, rows, labels = check_random_state(self.random_state), [X], [y]
-        X = X.astype(X.dtype if X.dtype.kind == "f" else float)
+    def _resample(self, X: Array, y: Array) -> tuple[Array, Array]:
+        random = check_random_state(self.random_state)
+        rows = [X]
+        labels = [y]
         for label in np.unique(y):
             for new in self._new_rows(X[y == label], X, random):
                 rows.append(new)
                 labels.append(np.full(len(new), label, y.dtype))
         return np.vstack(rows), np.concatenate(labels)
 
-    def _new_rows(self, own: Array, X: Array, random: np.random.RandomState) -> list[Array]:
+    def _new_rows(self, in_class: Array, X: Array, random: np.random.RandomState) -> list[Array]:
         raise NotImplementedError
 
 
 class MovingAverage(Augmenter):
     """Averages of 2, 3, ... `factor` + 1 consecutive rows of a class, in a seeded order."""
-
-    _parameter_constraints: ClassVar = {"factor": [_FACTOR]}
 
     def __init__(
         self, factor: int = 1, numeric: tuple[int, ...] | None = None, random_state: Any = None
@@ -70,10 +70,12 @@ class MovingAverage(Augmenter):
         self.numeric = numeric
         self.random_state = random_state
 
-    def _new_rows(self, own: Array, X: Array, random: np.random.RandomState) -> list[Array]:
-        own, numbers, blocks = own[random.permutation(len(own))], self._numbers(X), []
-        for width in range(2, min(self.factor + 1, len(own)) + 1):
-            windows = np.lib.stride_tricks.sliding_window_view(own, width, axis=0)
+    def _new_rows(self, in_class: Array, X: Array, random: np.random.RandomState) -> list[Array]:
+        shuffled = in_class[random.permutation(len(in_class))]
+        numbers = self._numbers(X)
+        blocks = []
+        for width in range(2, min(self.factor + 1, len(shuffled)) + 1):
+            windows = np.lib.stride_tricks.sliding_window_view(shuffled, width, axis=0)
             new = windows[:, :, width // 2].copy()
             new[:, numbers] = windows[:, numbers].mean(axis=2)
             blocks.append(new)
@@ -82,12 +84,6 @@ class MovingAverage(Augmenter):
 
 class NeighbourNoise(Augmenter):
     """Each row averaged with a near neighbour of its class, plus noise, within the observed range."""
-
-    _parameter_constraints: ClassVar = {
-        "factor": [_FACTOR],
-        "k_neighbors": [_NEIGHBOURS],
-        "noise": [Interval(Real, 0, None, closed="left")],
-    }
 
     def __init__(
         self,
@@ -103,16 +99,19 @@ class NeighbourNoise(Augmenter):
         self.numeric = numeric
         self.random_state = random_state
 
-    def _new_rows(self, own: Array, X: Array, random: np.random.RandomState) -> list[Array]:
-        if len(own) < 2:
+    def _new_rows(self, in_class: Array, X: Array, random: np.random.RandomState) -> list[Array]:
+        if len(in_class) < 2:
             return []
-        numbers, spread, blocks = self._numbers(X), X.std(axis=0), []
-        search = NearestNeighbors(n_neighbors=min(self.k_neighbors, len(own) - 1))
-        near = search.fit(own / np.where(spread > 0, spread, 1)).kneighbors(return_distance=False)
+        numbers = self._numbers(X)
+        spread = X.std(axis=0)
+        search = NearestNeighbors(n_neighbors=min(self.k_neighbors, len(in_class) - 1))
+        near = search.fit(in_class / np.where(spread > 0, spread, 1)).kneighbors(return_distance=False)
+        blocks = []
         for _ in range(self.factor):
-            partner = near[np.arange(len(own)), random.randint(near.shape[1], size=len(own))]
-            blend = (own + own[partner]) / 2 + random.normal(size=own.shape) * self.noise * spread
-            new = own.copy()
+            partner = near[np.arange(len(in_class)), random.randint(near.shape[1], size=len(in_class))]
+            noise = random.normal(size=in_class.shape) * self.noise * spread
+            blend = (in_class + in_class[partner]) / 2 + noise
+            new = in_class.copy()
             new[:, numbers] = blend.clip(X.min(axis=0), X.max(axis=0))[:, numbers]
             blocks.append(new)
         return blocks
@@ -121,8 +120,6 @@ class NeighbourNoise(Augmenter):
 class MixedSMOTE(Sampler):
     """SMOTE-NC, or its relative for a table of only numbers or only categories."""
 
-    _parameter_constraints: ClassVar = {"k_neighbors": [_NEIGHBOURS]}
-
     def __init__(
         self, k_neighbors: int = 5, numeric: tuple[int, ...] | None = None, random_state: Any = None
     ) -> None:
@@ -130,26 +127,14 @@ class MixedSMOTE(Sampler):
         self.numeric = numeric
         self.random_state = random_state
 
-    def _fit_resample(self, X: Array, y: Array) -> tuple[Array, Array]:
+    def _resample(self, X: Array, y: Array) -> tuple[Array, Array]:
+        from imblearn.over_sampling import SMOTE, SMOTEN, SMOTENC
+
         numbers = self._numbers(X)
-        categories = [at for at in range(X.shape[1]) if at not in numbers]
+        categories = [position for position in range(X.shape[1]) if position not in numbers]
         shared = {"k_neighbors": self.k_neighbors, "random_state": self.random_state}
-        if numbers and categories:
-            return SMOTENC(categories, **shared).fit_resample(X, y)
-        return (SMOTE if numbers else SMOTEN)(**shared).fit_resample(X, y)
-
-
-class DropOutliers(Sampler):
-    """Removes training rows with a number beyond Tukey's fences. A class is never cut below half its rows."""
-
-    def __init__(self, numeric: tuple[int, ...] | None = None) -> None:
-        self.numeric = numeric
-
-    def _fit_resample(self, X: Array, y: Array) -> tuple[Array, Array]:
-        numbers = X[:, self._numbers(X)]
-        low, high = fences(numbers, 1.5) if numbers.size else (0, 0)
-        beyond = ((numbers < low) | (numbers > high)).sum(axis=1)
-        keep = np.zeros(len(y), bool)
-        for label in np.unique(y):
-            keep[y == label] = beyond[y == label] <= np.quantile(beyond[y == label], 0.5, method="lower")
-        return X[keep], y[keep]
+        if not categories:
+            return SMOTE(**shared).fit_resample(X, y)
+        if not numbers:
+            return SMOTEN(**shared).fit_resample(X, y)
+        return SMOTENC(categories, **shared).fit_resample(X, y)

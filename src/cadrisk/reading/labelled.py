@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cadrisk.errors import UserError
+from cadrisk.findings import stop
 from cadrisk.reading.limits import check_size
 from cadrisk.reading.table import Table, from_frame
 from cadrisk.reading.value_labels import apply_labels
@@ -65,9 +66,11 @@ def read_labelled(path: Path, encoding: str | None) -> Table:
         frame, meta = read(path, encoding=encoding, disable_datetime_conversion=True)
     except (UnicodeError, pyreadstat.ReadstatError) as error:
         if isinstance(error, UnicodeError) or re.search("encoding|character set", str(error)):
-            raise UserError(
+            raise stop(
+                "unknown_encoding",
+                "",
                 f"Cannot read the text in {path.name} as {encoding or 'the file declares it'}. "
-                "Name its encoding, as in dataset.encoding=windows-1252."
+                "Name its encoding, as in dataset.encoding=windows-1252.",
             ) from error
         raise
     check_size(path, rows=len(frame), columns=frame.shape[1])

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cadrisk.errors import UserError, suggestion
+from cadrisk.findings import stop
 from cadrisk.reading.header import HEADER_WITHIN, HeaderLine, find_header, is_filled
 from cadrisk.reading.layout import to_table
 from cadrisk.reading.limits import check_size
@@ -78,9 +79,11 @@ def _choose_sheet(book: "CalamineWorkbook", path: Path, wanted: Sequence[str]) -
         if name != best and standing[name] == standing[best] and 2 * headers[name].width > headers[best].width
     ]
     if rivals and headers[best].matches:
-        raise UserError(
+        raise stop(
+            "ambiguous_sheet",
+            "",
             f"{path.name} has the table's columns on sheets '{best}' and '{rivals[0]}'. "
-            "Choose one with dataset.sheet=NAME."
+            "Choose one with dataset.sheet=NAME.",
         )
     return sheets[best]
 

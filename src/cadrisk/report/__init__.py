@@ -1,1 +1,1 @@
-"""Laying out sections as files and as one offline page, and the sentences computed from a run."""
+"""A `Report` is built from an evaluation and its analyses. The writers only lay it out."""

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from datetime import date
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,17 +10,18 @@ import numpy as np
 import pandas as pd
 
 import cadrisk
-from cadrisk.analyses.common.pairs import METHODS, UNDECIDED, paired_differences, with_verdicts
-from cadrisk.analyses.common.section import Exhibit, Section, in_words, intervals
-from cadrisk.arrays import to_risks
+from cadrisk.analyses.common.section import Exhibit, Section, intervals
 from cadrisk.errors import counted
-from cadrisk.plots.drawing import legend, line_style, name_levels, single
-from cadrisk.report.page import Page
-from cadrisk.stats.bootstrap import Bootstrap
+from cadrisk.plots.drawing import PALETTE, legend, line_style, name_levels, single
+from cadrisk.report.build import today
+from cadrisk.report.figures import Figures
+from cadrisk.report.html import write_report
+from cadrisk.report.paired_runs import paired_runs
+from cadrisk.report.report import Report
 from cadrisk.stats.metrics import find_metric
-from cadrisk.stats.sample import Predicted
 from cadrisk.store.runs import Run
 from cadrisk.store.tables import write_csv
+from cadrisk.words import in_words
 
 _IN_TABLE = (
     "roc_auc",
@@ -31,10 +31,11 @@ _IN_TABLE = (
     "quadratic_kappa",
     "ranked_probability_score",
 )
+_MOST_KEYS_IN_A_NAME = 3
 
 
 def write_comparison(runs: list[Run], folder: Path, failures: Sequence[str]) -> list[str]:
-    """Returns the figures that could not be drawn."""
+    """Returns the figures that could not be drawn. `failures` are those of jobs, for the summary."""
     axis, names = _names(runs)
     metrics = pd.concat(run.metrics.assign(run=name) for name, run in zip(names, runs, strict=True))
     metrics = metrics[["run", "model", "metric", "estimate", "low", "high"]]
@@ -42,148 +43,81 @@ def write_comparison(runs: list[Run], folder: Path, failures: Sequence[str]) -> 
     labels = {model: label for run in runs for model, label in run.manifest["labels"].items()}
     metrics = metrics.assign(model=metrics["model"].map(labels))
 
-    page, rows = Page(folder), list[dict[str, Any]]()
-    for (name, model), own in metrics[metrics["metric"].isin(_IN_TABLE)].groupby(
-        ["run", "model"], sort=False
-    ):
-        values = intervals(own["metric"], own[["estimate", "low", "high"]].to_numpy())
-        rows.append({axis: name, "model": model} | values)
-    page.add(
-        "runs",
-        Section(
-            "Runs", [], [Exhibit("runs", "Each run's main results, with 95% intervals.", pd.DataFrame(rows))]
-        ),
-    )
-    paired, sentences = _paired(dict(zip(names, runs, strict=True)))
-    if paired:
-        page.add("paired", paired)
-    figures = [
-        Exhibit(
-            f"by_run_{metric}",
-            f"{find_metric(metric).label}, with 95% intervals.",
-            own,
-            partial(_draw, names=names, axis=axis),
-        )
-        for metric, own in metrics.groupby("metric", sort=False)
-    ]
-    page.add("metrics", Section("Each metric", [], figures))
-    undrawn = page.finish_figures()
+    paired = paired_runs(dict(zip(names, runs, strict=True)))
+    sections = {
+        "runs": _main_results(metrics, axis),
+        "paired": paired,
+        "metrics": _each_metric(metrics, names, axis),
+    }
+    figures = Figures()
+    figures.start(sections["metrics"])
+    undrawn = figures.failures()
     summary = {
         "What was compared": [f"{counted(len(runs), 'run')} ({axis}: {in_words(names)})."],
-        "What differs": sentences,
+        "What differs": list(paired.summary),
         "What to worry about": [
             *failures,
             *undrawn,
             "The best of several runs looks better than it is: choosing is a fit too.",
         ],
     }
-    page.write("Comparison of runs", f"{date.today():%d %B %Y}", summary, f"cadrisk {cadrisk.__version__}")
+    shown = {key: section for key, section in sections.items() if section.exhibits}
+    report = Report("Comparison of runs", today(), summary, shown, f"cadrisk {cadrisk.__version__}")
+    write_report(folder, report, figures.drawings)
     return undrawn
 
 
 def _names(runs: list[Run]) -> tuple[str, list[str]]:
-    """The overrides that differ between the runs, or else their folders."""
-    typed = [
-        dict(o.lstrip("+").partition("=")[::2] for o in run.manifest.get("overrides", [])) for run in runs
-    ]
-    keys = [
-        key
-        for key in dict.fromkeys(key for own in typed for key in own)
-        if not key.startswith(("hydra", "engine"))
-    ]
-    keys = [key for key in keys if len({own.get(key) for own in typed}) > 1]
-    names = [", ".join(own.get(key, "default") for key in keys) for own in typed]
-    if keys and len(set(names)) == len(names) and len(keys) <= 3:
+    """What tells the runs apart, and each run's name: the overrides that differ, or else their folders."""
+    typed = [_overrides(run) for run in runs]
+    every_key = dict.fromkeys(key for overrides in typed for key in overrides)
+    keys = [key for key in every_key if len({overrides.get(key) for overrides in typed}) > 1]
+    names = [", ".join(overrides.get(key, "default") for key in keys) for overrides in typed]
+    if 0 < len(keys) <= _MOST_KEYS_IN_A_NAME and len(set(names)) == len(names):
         return ", ".join(keys), names
-    times = Counter(names := [run.folder.resolve().name for run in runs])
-    return "folder", [name if times[name] == 1 else f"{name} ({at})" for at, name in enumerate(names, 1)]
-
-
-def _predictions(run: Run) -> dict[str, list[Predicted]]:
-    models: dict[str, list[Predicted]] = {}
-    for (model, _), own in run.predictions.groupby(["model", "repeat"], sort=False):
-        grades = own.filter(like="p_grade_").to_numpy()
-        risks, call = (
-            (to_risks(grades), grades.argmax(axis=1))
-            if grades.size
-            else (own[["risk"]].to_numpy(), own["fold"] * 0)
-        )
-        models.setdefault(model, []).append(
-            Predicted(own["row"].to_numpy(), own["fold"].to_numpy(), risks, np.asarray(call))
-        )
-    return models
-
-
-def _design(run: Run) -> pd.DataFrame:
-    predictions = run.predictions
-    return predictions.loc[
-        predictions["model"] == predictions["model"].iloc[0], ["row", "repeat", "fold", "outcome"]
+    folders = [run.folder.resolve().name for run in runs]
+    times = Counter(folders)
+    return "folder", [
+        name if times[name] == 1 else f"{name} ({number})" for number, name in enumerate(folders, 1)
     ]
 
 
-def _paired(runs: dict[str, Run]) -> tuple[Section | None, list[str]]:
-    """Each run against the first one that shares its patients and folds."""
-    designs, predictions = (
-        {n: _design(r) for n, r in runs.items()},
-        {n: _predictions(r) for n, r in runs.items()},
-    )
-    references: list[str] = []
-    tables, methods = [], set()
-    for name, run in runs.items():
-        data = run.manifest["data"]
-        alike = [
-            other
-            for other in references
-            if any(runs[other].manifest["data"][k] == data[k] for k in ("digest", "cells"))
-        ]
-        reference = next((other for other in alike if designs[other].equals(designs[name])), None)
-        if reference is None:
-            references.append(name)
-            continue
-        theirs, pairs = predictions[reference], []
-        for model, own in predictions[name].items():
-            other = model if model in theirs else next(iter(theirs))
-            titles = [
-                f"{runs[n].manifest['labels'][m]} ({n})" for n, m in [(name, model), (reference, other)]
-            ]
-            pairs.append((titles[0], own, titles[1], theirs[other]))
-        patients, config = run.read("patients.csv"), run.manifest["config"]
-        y, patient = np.zeros((2, patients["row"].max() + 1), int)
-        y[designs[name]["row"]], patient[patients["row"]] = designs[name]["outcome"], patients["patient"]
-        bootstrap = Bootstrap(
-            y, patient, designs[name]["row"].to_numpy(), config["bootstrap"], config["seed"]
-        )
-        k_fold = run.manifest["kind"] == "run" and config["validation"]["scheme"] == "nested"
-        tables.append(paired_differences(pairs, y, bootstrap, k_fold))
-        methods.add(METHODS[k_fold])
-
-    sentences = [
-        f"Not paired with each other, as their patients or folds differ: {in_words(references)}."
-    ] * (len(references) > 1)
-    if not tables:
-        return None, sentences
-    table = with_verdicts(pd.concat(tables, ignore_index=True))
-    clear = int((table["verdict"] != UNDECIDED).sum())
-    sentences.insert(
-        0,
-        f"{clear} of {len(table)} paired differences are clear."
-        if clear
-        else "These data cannot tell the paired runs apart.",
-    )
-    text = [f"Differences are tested by {in_words(sorted(methods))}, with Holm's correction over the pairs."]
-    exhibit = Exhibit(
-        "paired_differences", "Each run minus the first one with the same patients and folds.", table
-    )
-    return Section("Paired differences", text, [exhibit]), sentences
+def _overrides(run: Run) -> dict[str, str]:
+    """Those that can change a result."""
+    parts = [override.lstrip("+").partition("=") for override in run.manifest.get("overrides", [])]
+    return {key: value for key, _, value in parts if not key.startswith(("hydra", "engine"))}
 
 
-def _draw(figure: Any, table: pd.DataFrame, names: list[str], axis: str) -> None:
-    axes, models = single(figure, 3), list(table.groupby("model", sort=False))
-    ordered = pd.to_numeric(pd.Series(names), errors="coerce").notna().all()
-    for at, (model, part) in enumerate(models):
-        x = np.array([names.index(name) for name in part["run"]]) + 0.4 * ((at + 0.5) / len(models) - 0.5)
-        style = line_style(at) | ({} if ordered else {"linestyle": "none"})
-        axes.plot(x, part["estimate"], marker="os^"[at // 7 % 3], markersize=4, label=model, **style)
+def _main_results(metrics: pd.DataFrame, axis: str) -> Section:
+    main = metrics[metrics["metric"].isin(_IN_TABLE)]
+    table = pd.DataFrame(
+        {axis: run, "model": model} | intervals(rows["metric"], rows[["estimate", "low", "high"]].to_numpy())
+        for (run, model), rows in main.groupby(["run", "model"], sort=False)
+    )
+    return Section("Runs", [], [Exhibit("runs", "Each run's main results, with 95% intervals.", table)])
+
+
+def _each_metric(metrics: pd.DataFrame, names: list[str], axis: str) -> Section:
+    draw = partial(_draw, names=names, axis=axis)
+    exhibits = [
+        Exhibit(f"by_run_{metric}", f"{find_metric(metric).label}, with 95% intervals.", rows, draw)
+        for metric, rows in metrics.groupby("metric", sort=False)
+    ]
+    return Section("Each metric", [], exhibits)
+
+
+def _draw(figure: Any, table: pd.DataFrame, *, names: list[str], axis: str) -> None:
+    axes = single(figure, height=3)
+    models = list(table.groupby("model", sort=False))
+    are_numbers = pd.to_numeric(pd.Series(names), errors="coerce").notna().all()
+    for number, (model, part) in enumerate(models):
+        shift = 0.4 * ((number + 0.5) / len(models) - 0.5)
+        x = np.array([names.index(name) for name in part["run"]]) + shift
+        style = line_style(number)
+        if not are_numbers:
+            style["linestyle"] = "none"
+        marker = "os^"[number // len(PALETTE) % 3]
+        axes.plot(x, part["estimate"], marker=marker, markersize=4, label=model, **style)
         axes.vlines(x, part["low"], part["high"], color=style["color"], linewidth=0.8, alpha=0.6)
     name_levels(axes, range(len(names)), names)
     axes.set(xlabel=axis, ylabel=find_metric(table["metric"].iloc[0]).label)

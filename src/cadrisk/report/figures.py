@@ -1,18 +1,86 @@
-"""Drawing one exhibit as PNG and PDF."""
+"""Drawing exhibits as PNG and PDF."""
 
 import io
 import logging
+import re
 import warnings
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, Future
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from cadrisk.analyses.common.section import Exhibit
+from cadrisk.analyses.common.section import Exhibit, Section
 
 DPI = 300
 _FALLBACK_FONTS = (
     *("Noto Sans CJK SC", "Noto Sans CJK JP", "Microsoft YaHei", "PingFang SC", "Arial Unicode MS"),
     *("WenQuanYi Zen Hei", "Noto Sans"),
 )
+_MISSING_GLYPH = re.compile(r"Glyph (\d+) .* missing")
+
+Submit = Callable[[Any, Exhibit], Future[Any]]
+
+
+@dataclass(frozen=True)
+class Drawing:
+    png: bytes
+    pdf: bytes
+    inches: float  # its width
+    undrawable: frozenset[str] = frozenset()  # the characters that no installed font has
+
+
+class Figures:
+    """With `submit`, workers draw the figures while the next analysis runs."""
+
+    def __init__(self, submit: Submit | None = None) -> None:
+        self.drawings: dict[str, Drawing] = {}
+        self._submit = submit
+        self._started: list[tuple[Exhibit, Future[Any] | None]] = []
+
+    def start(self, section: Section) -> None:
+        for exhibit in section.exhibits:
+            if exhibit.draw:
+                self._started.append((exhibit, self._submit(render, exhibit) if self._submit else None))
+
+    def failures(self) -> list[str]:
+        """Waits for the `drawings`, and says which could not be made. Those are shown as their tables."""
+        failures = []
+        for exhibit, future in self._started:
+            try:
+                if future is None or isinstance(future.exception(), BrokenExecutor):
+                    self.drawings[exhibit.name] = render(exhibit)
+                else:
+                    self.drawings[exhibit.name] = future.result()
+            except Exception as error:  # one figure must not cost the run its results
+                failures.append(f"The figure '{exhibit.name}' failed: {type(error).__name__}: {error}")
+        self._started = []
+        return failures
+
+    @property
+    def undrawable(self) -> set[str]:
+        return set().union(*(drawing.undrawable for drawing in self.drawings.values()))
+
+
+def render(exhibit: Exhibit) -> Drawing:
+    logging.getLogger("matplotlib").setLevel(logging.ERROR)
+    from matplotlib import style
+    from matplotlib.figure import Figure
+
+    assert exhibit.draw
+    png = io.BytesIO()
+    pdf = io.BytesIO()
+    with style.context(["default", _style()]), warnings.catch_warnings(record=True) as raised:
+        warnings.filterwarnings("always", _MISSING_GLYPH.pattern)
+        figure = Figure(layout="constrained")
+        exhibit.draw(figure, exhibit.table)
+        figure.get_layout_engine().execute(figure)  # type: ignore[union-attr]
+        figure.set_layout_engine(None)  # lay out once for both files
+        figure.savefig(png, format="png", dpi=DPI, pil_kwargs={"compress_level": 3})
+        figure.savefig(pdf, format="pdf", dpi=DPI, metadata={"CreationDate": None})
+    missing = [_MISSING_GLYPH.match(str(warning.message)) for warning in raised]
+    undrawable = frozenset(chr(int(match[1])) for match in missing if match)
+    return Drawing(png.getvalue(), pdf.getvalue(), figure.get_figwidth(), undrawable)
 
 
 @cache
@@ -37,22 +105,3 @@ def _style() -> dict[str, Any]:
         "ytick.labelsize": 8,
         "pdf.fonttype": 42,  # journals ask for embedded TrueType
     }
-
-
-def render(exhibit: Exhibit) -> tuple[bytes, bytes, float]:
-    """The PNG, the PDF, and the width in inches."""
-    logging.getLogger("matplotlib").setLevel(logging.ERROR)
-    from matplotlib import style
-    from matplotlib.figure import Figure
-
-    assert exhibit.draw
-    png, pdf = io.BytesIO(), io.BytesIO()
-    with style.context(["default", _style()]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # a script that no installed font has
-        figure = Figure(layout="constrained")
-        exhibit.draw(figure, exhibit.table)
-        figure.get_layout_engine().execute(figure)  # type: ignore[union-attr]
-        figure.set_layout_engine(None)  # lay out once for both files
-        figure.savefig(png, format="png", dpi=DPI, pil_kwargs={"compress_level": 3})
-        figure.savefig(pdf, format="pdf", dpi=DPI, metadata={"CreationDate": None})
-    return png.getvalue(), pdf.getvalue(), figure.get_figwidth()

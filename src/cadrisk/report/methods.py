@@ -1,167 +1,194 @@
-"""A methods paragraph ready for a manuscript, written from the config that ran."""
+"""A methods paragraph ready for a manuscript, told by the steps and learners that ran."""
 
-from cadrisk.analyses.common.section import Section, in_words
-from cadrisk.config.schema import ModelConfig
+from collections import defaultdict
+from collections.abc import Iterator
+
+from cadrisk.analyses.common.section import Section
 from cadrisk.errors import counted
-from cadrisk.evaluation.evaluation import Development, Evaluation
+from cadrisk.evaluation.evaluation import Evaluation
+from cadrisk.evaluation.study import Study
+from cadrisk.pipeline.recipes import Learner, Recipe
+from cadrisk.pipeline.steps import Expand, Fill, Resample
 from cadrisk.stats.metrics import find_metric
+from cadrisk.words import in_words
 
-_SCALES = {
-    "standard": "standardised",
-    "half": "centred and divided by two standard deviations",
-    "minmax": "scaled to the range 0 to 1",
-    "none": "left unscaled",
-}
-_OUTLIERS = {
-    "keep": "",
-    "clip": (
-        "Values more than three interquartile ranges beyond the "
-        "quartiles were winsorised, at most 2% at each end."
-    ),
-    "remove": (
-        "Training rows with a value more than 1.5 interquartile ranges beyond the quartiles were removed."
-    ),
-}
 _IN_TEXT = {"log_loss": "log loss", "accuracy": "accuracy"}
 _CALIBRATIONS = {"platt": "Platt scaling", "isotonic": "isotonic regression"}
 
 
 def methods(evaluation: Evaluation, versions: dict[str, str]) -> Section:
-    cohort, config = evaluation.cohort, evaluation.config
-    records = f"{len(cohort):,} records of " * (cohort.patients < len(cohort))
-    opening = (
-        f"We analysed {records}"
-        f"{counted(cohort.patients, 'patient')} ({cohort.title}), with "
-        f"{counted(len(cohort.columns), 'predictor')}."
+    config = evaluation.config
+    intervals = (
+        f"Intervals are 95% percentile intervals from {config.bootstrap:,} bootstrap samples of patients."
     )
-    if isinstance(evaluation, Development):
-        body = [
-            _validation(evaluation),
-            _preparation(evaluation.models[evaluation.primary]),
-            _models(evaluation),
+    if isinstance(evaluation, Study):
+        sentences = [
+            *_validation(evaluation),
+            *_preparation(evaluation),
+            *_models(evaluation),
+            *_decisions(evaluation),
+            intervals,
+            "They treat the held-out predictions as fixed, and so leave out the variance from refitting.",
         ]
-        body += [_decisions(evaluation)]
-        caveat = (
-            " They treat the held-out predictions as fixed, and so leave out the variance from refitting."
-        )
     else:
-        body, caveat = (
-            ["The saved model, with its imputation, calibration and threshold, was applied unchanged."],
-            "",
-        )
-    closing = (
-        f"Intervals are 95% percentile intervals from {config.bootstrap:,} "
-        f"bootstrap samples of patients.{caveat} "
-        f"The analysis used cadrisk {versions['cadrisk']} with scikit-learn "
-        f"{versions['scikit-learn']} and seed {config.seed}."
+        sentences = [
+            "The saved model, with its imputation, calibration and threshold, was applied unchanged.",
+            intervals,
+        ]
+    software = (
+        f"The analysis used cadrisk {versions['cadrisk']} with scikit-learn {versions['scikit-learn']} "
+        f"and seed {config.seed}."
     )
-    text = [" ".join(filter(None, [opening, *body, closing]))]
-    return Section("Methods", text + [f"Data: {config.dataset.credit}."] * bool(config.dataset.credit), [])
+    text = [" ".join([_patients(evaluation), *sentences, software])]
+    if config.dataset.credit:
+        text.append(f"Data: {config.dataset.credit}.")
+    return Section("Methods", text, [])
 
 
-def _validation(development: Development) -> str:
-    settings, outer = development.config.validation, development.scheme.outer
-    repeats = outer[-1].repeat + 1
+def _patients(evaluation: Evaluation) -> str:
+    cohort = evaluation.cohort
+    who = counted(cohort.patients, "patient")
+    if cohort.patients < len(cohort):
+        who = f"{len(cohort):,} records of {who}"
+    predictors = len(cohort.columns)
+    if isinstance(evaluation, Study):
+        predictors = len(
+            set().union(*(recipe.columns(predictors) for recipe in _recipes(evaluation).values()))
+        )
+    return f"We analysed {who} ({cohort.title}), with {counted(predictors, 'predictor')}."
+
+
+def _recipes(study: Study) -> dict[str, Recipe]:
+    return {name: study.recipe(name) for name in study.labels if study.models[name].among is None}
+
+
+def _validation(study: Study) -> Iterator[str]:
+    settings = study.config.validation
     design = {
         "nested": f"stratified {settings.folds}-fold cross-validation",
         "holdout": f"a stratified split that held out {settings.test_size:.0%} of patients",
         "by_site": "leaving out one centre at a time",
         "temporal": f"training on records before {settings.cutoff} and testing on the later ones",
     }[settings.scheme]
-    text = f"Performance was estimated by {design}{f', repeated {repeats} times' * (repeats > 1)}. "
-    text += (
-        "Metrics were computed on the pooled held-out "
-        f"risks{' of each repeat and then averaged' * (repeats > 1)}. "
-    )
-    text += "All records of a patient were kept together. " * (
-        development.cohort.patients < len(development.cohort)
-    )
-    text += "The centre was not a predictor. " * (development.cohort.site is not None)
-    return (
-        text
-        + f"Every step below was learned within each training set, with {len(outer[0].inner)} inner folds."
-    )
-
-
-def _preparation(model: ModelConfig) -> str:
-    steps = model.preprocessing
-    derived = in_words([f"{name} = {formula}" for name, formula in steps.derive.items()])
-    settings = in_words([f"{key} {value}" for key, value in model.augmentation.params.items()])
-    sentences = [
-        derived and f"We derived {derived}.",
-        f"Missing numbers were replaced by the {steps.impute} and missing categories by the "
-        f"{steps.impute_levels.replace('_', ' ')} "
-        f"level{', with missing-value indicators' * steps.indicators}.",
-        _OUTLIERS[steps.outliers],
-        f"Numbers were {_SCALES[steps.scale]}"
-        f"{f', after a quantile transform of {in_words(steps.quantile)}' * bool(steps.quantile)}, "
-        "and categories were "
-        f"{'one-hot' if steps.encode == 'onehot' else 'label'} encoded.",
-        f"Training rows were resampled with {model.augmentation.label} ({settings})."
-        if model.augmentation.active
-        else "No resampling was used.",
-    ]
-    return " ".join(filter(None, sentences))
-
-
-def _model(model: ModelConfig) -> str:
-    if model.levels:
-        first, *above = (in_words([_model(member) for member in level.values()]) for level in model.levels)
-        if str(next(iter(model.levels[-1].values())).estimator).endswith(".Average") and len(above) == 1:
-            return f"{model.label}, the mean log-odds of {first}"
-        return f"{model.label}, a stack of {first}, followed by {', and then by '.join(above)}"
-    grid = "; ".join(f"{axis} = {', '.join(map(str, values))}" for axis, values in model.grid.items())
-    return f"{model.label} ({grid})" if grid else model.label
-
-
-def _models(development: Development) -> str:
-    search, models = development.config.search, [development.models[name] for name in development.predictions]
-    how = (
-        "grid search"
-        if search.method == "grid"
-        else f"Bayesian search with {search.trials} trials between their extremes"
-    )
-    text = f"The {'models were' if len(models) > 1 else 'model was'}: {'; '.join(map(_model, models))}."
-    if any(chosen for fold in development.final.values() for _, _, chosen in fold.developed.parts()):
-        text += (
-            f" The settings in parentheses were chosen by {how} on "
-            f"the inner {_IN_TEXT.get(search.metric) or find_metric(search.metric).label}"
-        )
-        scored = any(fold.developed.scale == "score" for fold in development.final.values())
-        text += (
-            " (ROC-AUC for models that give a score)."
-            if scored and search.metric in ("log_loss", "brier")
-            else "."
-        )
-    first = models[0]
-    if own := [
-        m.label
-        for m in models
-        if (m.preprocessing, m.augmentation) != (first.preprocessing, first.augmentation)
-    ]:
-        text += f" The preparation differed for {in_words(own)}, as the run's manifest records."
-    return text
-
-
-def _decisions(development: Development) -> str:
-    settings, text = development.config.decision, ""
-    for method, name in _CALIBRATIONS.items():
-        if own := [
-            development.labels[m]
-            for m, fold in development.final.items()
-            if fold.decision.calibration == method
-        ]:
-            text += f"{in_words(own)}: risks were calibrated by {name} of inner out-of-fold predictions. "
-    text = text or "Risks were not recalibrated. "
-    if development.cohort.outcome.graded:
-        text += "Each patient was given their likeliest grade. "
-    elif isinstance(settings.threshold, float):
-        text += f"A risk of {settings.threshold:g} or more was called positive. "
+    if (repeats := len(study.primary_repeats)) > 1:
+        yield f"Performance was estimated by {design}, repeated {repeats} times."
+        yield "Metrics were computed on the pooled held-out risks of each repeat and then averaged."
     else:
-        aim = (
-            "maximised Youden's index"
-            if settings.threshold == "youden"
-            else f"gave {settings.sensitivity:.0%} sensitivity"
+        yield f"Performance was estimated by {design}."
+        yield "Metrics were computed on the pooled held-out risks."
+    if study.cohort.patients < len(study.cohort):
+        yield "All records of a patient were kept together."
+    if study.cohort.site is not None:
+        yield "The centre was not a predictor."
+    yield (
+        f"Every step below was learned within each training set, with {len(study.scheme.outer[0].inner)} "
+        "inner folds."
+    )
+
+
+def _preparation(study: Study) -> Iterator[str]:
+    """Each step once, with the models that had it unless all did."""
+    recipes = _recipes(study)
+    had_it: dict[str, list[str]] = defaultdict(list)
+    for name, recipe in recipes.items():
+        for sentence, part in _steps_of(recipe, study.labels[name]).items():
+            had_it[sentence].append(part)
+    everyone = [study.labels[name] for name in recipes]
+    for sentence, who in sorted(had_it.items(), key=lambda pair: pair[1] != everyone):
+        yield sentence if who == everyone else f"For {in_words(who)}, {sentence[0].lower()}{sentence[1:]}"
+    steps = [step for recipe in recipes.values() for learner in recipe.learners() for step in learner.steps]
+    if not any(isinstance(step, Resample) for step in steps):
+        yield "No resampling was used."
+
+
+def _steps_of(recipe: Recipe, label: str) -> dict[str, str]:
+    """Each sentence about a model's steps, and whom it is about: the model, or some of its members."""
+    first_level = list(recipe.first_level())
+    members: dict[str, list[Learner]] = defaultdict(list)
+    for learner in recipe.learners():
+        for sentence in _told(learner, sees_predictors=learner in first_level):
+            members[sentence].append(learner)
+    return {
+        sentence: label
+        if learners == first_level
+        else f"{in_words([one.label for one in learners])} in {label}"
+        for sentence, learners in members.items()
+    }
+
+
+def _told(learner: Learner, *, sees_predictors: bool) -> list[str]:
+    steps = [step for step in learner.steps if sees_predictors or isinstance(step, Resample)]
+    sentences = [sentence for step in steps for sentence in step.told()]
+    has_categories = any(isinstance(step, Fill) and step.categorical for step in steps)
+    if has_categories and not any(isinstance(step, Expand) and step.categorical for step in steps):
+        sentences.append("Categories were label encoded.")
+    if learner.weighs_classes:
+        sentences.append("The classes were weighted.")
+    return sentences
+
+
+def _described(recipe: Recipe, label: str) -> str:
+    if isinstance(recipe, Learner):
+        grid = "; ".join(f"{axis} = {', '.join(map(str, values))}" for axis, values in recipe.grid.items())
+        parts = [label, recipe.family.words(recipe.params), f"({grid})" if grid else ""]
+        return " ".join(filter(None, parts))
+    first, *above = (
+        in_words([_described(one, one.label) for one in level.values()]) for level in recipe.levels
+    )
+    if recipe.averages and len(above) == 1:
+        return f"{label}, the mean log-odds of {first}"
+    return f"{label}, a stack of {first}, followed by {', and then by '.join(above)}"
+
+
+def _models(study: Study) -> Iterator[str]:
+    recipes = _recipes(study)
+    described = [
+        _described(recipes[name], label) if name in recipes else label for name, label in study.labels.items()
+    ]
+    subject = "The models were" if len(described) > 1 else "The model was"
+    yield f"{subject}: {'; '.join(described)}."
+    counts = {name: study.predictors_of(name) for name in recipes}
+    if len(set(counts.values())) > 1:
+        fewer = [
+            f"{study.labels[name]} used {count}"
+            for name, count in counts.items()
+            if count < max(counts.values())
+        ]
+        yield f"Of the predictors, {in_words(fewer)}."
+
+    learners = [learner for recipe in recipes.values() for learner in recipe.learners()]
+    if tuned := [learner for learner in learners if any(len(values) > 1 for values in learner.grid.values())]:
+        yield _tuning(study, with_scores=any(learner.scale == "score" for learner in tuned))
+
+
+def _tuning(study: Study, *, with_scores: bool) -> str:
+    search = study.config.search
+    how = "grid search"
+    if search.method == "bayes":
+        how = f"Bayesian search with {search.trials} trials between their extremes"
+    metric = _IN_TEXT.get(search.metric) or find_metric(search.metric).label
+    if with_scores and search.metric in ("log_loss", "brier"):
+        metric += " (ROC-AUC for models that give a score)"
+    return f"The settings in parentheses were chosen by {how} on the inner {metric}."
+
+
+def _decisions(study: Study) -> Iterator[str]:
+    calibrations = {study.labels[name]: fold.decision.calibration for name, fold in study.final.items()}
+    for method, name in _CALIBRATIONS.items():
+        if labels := [label for label, used in calibrations.items() if used == method]:
+            yield f"{in_words(labels)}: risks were calibrated by {name} of inner out-of-fold predictions."
+    if set(calibrations.values()) == {"none"}:
+        yield "Risks were not recalibrated."
+
+    settings = study.config.decision
+    if not study.observed.has_threshold:
+        yield "Each patient was given their likeliest grade."
+    elif settings.threshold == "youden":
+        yield "The threshold maximised Youden's index in the inner out-of-fold predictions."
+    elif settings.threshold == "sensitivity":
+        yield (
+            f"The threshold gave {settings.sensitivity:.0%} sensitivity in the inner out-of-fold predictions."
         )
-        text += f"The threshold {aim} in the inner out-of-fold predictions. "
-    return text + "The final models were fitted to all records by the same procedure."
+    else:
+        yield f"A risk of {settings.threshold:g} or more was called positive."
+    yield "The final models were fitted to all records by the same procedure."

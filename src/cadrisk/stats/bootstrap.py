@@ -1,15 +1,19 @@
 """Intervals from resampling patients. All of a patient's rows and repeats move together."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from cadrisk.arrays import Array
-from cadrisk.stats.sample import Predicted, Sample
+from cadrisk.stats.sample import Sample
 
 Statistic = Callable[[Sample], Array | Sequence[Array]]
+
+_BLOCK_CELLS = 200_000  # of patients by samples: small enough for the processor's cache
+_NARROWEST_BLOCK = 32
+_KEPT_BYTES = 400_000_000  # more draws than this are made again each time
 
 
 @dataclass(frozen=True)
@@ -33,35 +37,43 @@ class Estimates:
         return np.column_stack([self.value, bounds])
 
 
+def averaged(statistic: Statistic, samples: Iterable[Sample]) -> Array:
+    """The mean over repeats, by (statistic, bootstrap sample)."""
+    return np.mean([np.vstack([statistic(sample)]) for sample in samples], axis=0)
+
+
 class Bootstrap:
-    def __init__(self, y: Array, patient: Array, tested: Array, samples: int, seed: int) -> None:
-        """`y` and `patient` cover the whole cohort; only patients with a row in `tested` are drawn."""
-        self.y, self.samples, self.seed = y, samples, seed
+    def __init__(self, patient: Array, tested: Array, samples: int, seed: int) -> None:
+        """`patient` covers the whole cohort; only patients with a row in `tested` are drawn."""
+        self.samples = samples
+        self.seed = seed
         drawn = np.unique(patient[tested])
-        self._position, self._patients = np.searchsorted(drawn, patient), len(drawn)
+        self._patients = len(drawn)
+        self._position = np.searchsorted(drawn, patient)
+
+    def estimate(self, statistic: Statistic, repeats: Sequence[Sample]) -> Estimates:
+        """A statistic of each repeat's sample, averaged over the repeats."""
+        positions = [self._position[sample.predicted.rows] for sample in repeats]
+        draws = []
+        for counts in self._blocks():
+            pairs = zip(repeats, positions, strict=True)
+            draws.append(averaged(statistic, (sample.resampled(counts[rows]) for sample, rows in pairs)))
+        return Estimates(averaged(statistic, repeats)[:, 0], np.hstack(draws))
+
+    def _blocks(self) -> Iterable[Array]:
+        if self.samples * self._patients > _KEPT_BYTES:
+            return self._draw()
+        return self._kept
 
     @cached_property
-    def _counts(self) -> list[Array]:
-        """How often each patient is drawn, in blocks of samples small enough for the processor's cache."""
-        random, n = np.random.default_rng(self.seed), self._patients
-        width = max(32, 200_000 // n)
-        blocks = []
+    def _kept(self) -> list[Array]:
+        return list(self._draw())
+
+    def _draw(self) -> Iterator[Array]:
+        """How often each patient is drawn, for one block of samples after another."""
+        random = np.random.default_rng(self.seed)
+        patients = self._patients
+        width = max(_NARROWEST_BLOCK, _BLOCK_CELLS // patients)
         for start in range(0, self.samples, width):
-            draws = random.integers(n, size=(min(width, self.samples - start), n))
-            blocks.append(np.array([np.bincount(row, minlength=n) for row in draws], np.uint8).T.copy())
-        return blocks
-
-    def point(self, statistic: Statistic, repeats: Sequence[Predicted]) -> Array:
-        """A statistic of the patients as they are, averaged over repeats."""
-        return self._mean(statistic, repeats, np.ones((self._patients, 1)))[:, 0]
-
-    def estimate(self, statistic: Statistic, repeats: Sequence[Predicted]) -> Estimates:
-        draws = np.hstack([self._mean(statistic, repeats, counts) for counts in self._counts])
-        return Estimates(self.point(statistic, repeats), draws)
-
-    def _mean(self, statistic: Statistic, repeats: Sequence[Predicted], counts: Array) -> Array:
-        values = [
-            np.vstack([statistic(Sample(self.y[r.rows], r, counts[self._position[r.rows]].astype(float)))])
-            for r in repeats
-        ]
-        return np.mean(values, axis=0)
+            draws = random.integers(patients, size=(min(width, self.samples - start), patients))
+            yield np.array([np.bincount(row, minlength=patients) for row in draws], np.uint8).T.copy()

@@ -1,79 +1,83 @@
 """Small logistic regressions, fitted for every column of a matrix of weights at once."""
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
+from scipy.special import expit
 
-from cadrisk.arrays import Array, expit
+from cadrisk.arrays import Array
 
-
-def fit_logistic(
-    design: Array,
-    y: Array,
-    weights: Array | None = None,
-    offset: Array | None = None,
-    ridge: Array | float = 0.0,
-) -> Array:
-    """Coefficients by (sample, term), intercept first. NaN if the classes separate or a term is constant."""
-    offset = np.zeros(len(y)) if offset is None else offset
-    start = np.zeros((1, design.shape[1]))
-    full = _newton(design, y, np.ones((len(y), 1)), offset, ridge, start, 1e-10)
-    if weights is None or (weights.shape[1] == 1 and (weights == 1).all()):
-        return full
-    if np.isnan(full).any():
-        return np.repeat(full, weights.shape[1], axis=0)
-    # Newton's error is about the square of its last step, so this is far inside any interval's width.
-    return _newton(design, y, weights, offset, ridge, full, 0.03)
+_EXACT = 1e-10
+# Newton's error is about the square of its last step, so this is far inside any interval's width.
+_CLOSE_ENOUGH = 0.03
+_MOST_STEPS = 40
+_LONGEST_STEP = 4  # in log-odds; a longer one may overshoot
 
 
-def _newton(
-    design: Array,
-    y: Array,
-    weights: Array,
-    offset: Array,
-    ridge: Array | float,
-    start: Array,
-    tolerance: float,
-) -> Array:
-    terms = design.shape[1]
-    products = (design[:, :, None] * design[:, None, :]).reshape(len(y), -1)
-    penalty, reach = np.eye(terms) * ridge, np.sqrt((design**2).mean(axis=0))
-    beta = np.repeat(start, weights.shape[1], axis=0)
-    moving = np.arange(len(beta))
-    for iteration in range(40):
-        if iteration == 0:  # all samples start from the same risks
-            risk = expit(design @ start.T + offset[:, None])
-            score = weights.T @ (design * (y[:, None] - risk))
-            information = weights.T @ (products * (risk * (1 - risk)))
-        else:
-            risk = expit(design @ beta[moving].T + offset[:, None])
-            expected = (weights if len(moving) == len(beta) else weights[:, moving]) * risk
-            score = (weights.T @ (design * y[:, None]))[moving] - expected.T @ design
-            information = (expected * (1 - risk)).T @ products
-        information = information.reshape(-1, terms, terms) + penalty
+@dataclass(frozen=True, eq=False)
+class Logistic:
+    """A regression of `y` on `design`, whose first column is the intercept's.
+
+    Coefficients are NaN if the classes separate or a term is constant.
+    """
+
+    design: Array
+    y: Array
+    weights: Array  # one for each row
+    offset: Array | float = 0.0
+    ridge: Array | float = 0.0
+
+    @cached_property
+    def coefficients(self) -> Array:
+        return self._newton(self.weights[:, None], np.zeros(self.design.shape[1]), _EXACT)[0]
+
+    def reweighted(self, weights: Array) -> Array:
+        """A row of coefficients for each column of `weights`."""
+        if np.isnan(self.coefficients).any():
+            return np.tile(self.coefficients, (weights.shape[1], 1))
+        return self._newton(weights, self.coefficients, _CLOSE_ENOUGH)
+
+    @cached_property
+    def _products(self) -> Array:
+        return (self.design[:, :, None] * self.design[:, None, :]).reshape(len(self.y), -1)
+
+    def _risks(self, coefficients: Array) -> Array:
+        return expit(self.design @ coefficients.T + np.reshape(self.offset, (-1, 1)))
+
+    def _newton(self, weights: Array, start: Array, tolerance: float) -> Array:
+        design = self.design
+        terms = design.shape[1]
+        penalty = np.eye(terms) * self.ridge
+        typical_square = (design**2).mean(axis=0)
+        observed = weights.T @ (design * self.y[:, None])
+        coefficients = np.tile(start, (weights.shape[1], 1))
+        moving = np.arange(len(coefficients))
+
+        risk = self._risks(start[None])  # all columns start from the same risks
+        expected = weights.T @ (design * risk)
+        information = weights.T @ (self._products * (risk * (1 - risk)))
+        for _ in range(_MOST_STEPS):
+            information = information.reshape(-1, terms, terms) + penalty
+            singular = self._is_singular(information)
+            information[singular] = np.eye(terms)
+            score = observed[moving] - expected - coefficients[moving] @ penalty
+            step = np.linalg.solve(information, score[..., None])[..., 0]
+            length = np.sqrt(step**2 @ typical_square)
+            coefficients[moving] += step / np.maximum(1, length / _LONGEST_STEP)[:, None]
+            coefficients[moving[singular]] = np.nan
+            moving = moving[(length > tolerance) & ~singular]
+            if not len(moving):
+                break
+            risk = self._risks(coefficients[moving])
+            weighted_risk = weights[:, moving] * risk
+            expected = weighted_risk.T @ design
+            information = (weighted_risk * (1 - risk)).T @ self._products
+        coefficients[moving] = np.nan
+        return coefficients
+
+    def _is_singular(self, information: Array) -> Array:
         scale = np.prod(np.diagonal(information, axis1=1, axis2=2), axis=1)
-        singular = ~(np.linalg.det(information) > 1e-12 * scale)
-        singular |= information[:, 0, 0] < 1e-9 * len(y)  # every risk has run off to 0 or 1
-        information[singular] = np.eye(terms)
-        step = np.linalg.solve(information, (score - beta[moving] @ penalty)[..., None])[..., 0]
-        size = np.sqrt((np.abs(step) ** 2 * reach**2).sum(axis=1))
-        beta[moving] += step / np.maximum(1, size / 4)[:, None]
-        beta[moving[singular]] = np.nan
-        moving = moving[(size > tolerance) & ~singular]
-        if not len(moving):
-            break
-    beta[moving] = np.nan
-    return beta
-
-
-def spline_knots(x: Array) -> Array:
-    """Harrell's four quantiles for a restricted cubic spline."""
-    return np.unique(np.quantile(x, np.linspace(0.05, 0.95, 4)))
-
-
-def spline_terms(x: Array, knots: Array) -> Array:
-    """The curved terms of a restricted cubic spline, which is straight beyond its outer knots."""
-    if len(knots) < 3:
-        return np.empty((len(x), 0))
-    cubes = np.maximum(x[:, None] - knots, 0) ** 3
-    inner, last, before = knots[:-2], knots[-1], knots[-2]
-    tail = (cubes[:, [-1]] * (before - inner) - cubes[:, [-2]] * (last - inner)) / (last - before)
-    return (cubes[:, :-2] + tail) / (last - knots[0]) ** 2
+        collinear = ~(np.linalg.det(information) > 1e-12 * scale)
+        separated = information[:, 0, 0] < 1e-9 * len(self.y)  # every risk has run off to 0 or 1
+        return collinear | separated

@@ -5,9 +5,14 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from scipy.special import expit
 
-from cadrisk.arrays import Array, expit, logit, ratio
-from cadrisk.stats.logistic import fit_logistic, spline_knots, spline_terms
+from cadrisk.arrays import Array, logit, ratio
+from cadrisk.stats.logistic import Logistic
+from cadrisk.stats.splines import spline_knots, spline_terms
+
+# Keeps the calibration curve finite when its ends hold only one class.
+_TRACE_OF_RIDGE = 1e-3
 
 
 @dataclass(frozen=True)
@@ -20,39 +25,58 @@ class Predicted:
     call: Array  # the class given to the patient
     score: Array | None = None  # a regressor's output before it became a risk
 
+    @classmethod
+    def of(cls, rows: Array, risks: Array, call: Array | None = None) -> Self:
+        """Risks that belong to no fold. Without a `call`, a first risk of a half or more is positive."""
+        risks = risks.reshape(len(rows), -1)
+        if call is None:
+            call = (risks[:, 0] >= 0.5).astype(int)
+        return cls(rows, np.zeros(len(rows), int), risks, call)
+
     def take(self, chosen: Array) -> Self:
         return replace(self, **{key: value[chosen] for key, value in vars(self).items() if value is not None})
 
+    def by_fold(self) -> list[Self]:
+        return [self.take(self.fold == fold) for fold in np.unique(self.fold)]
 
-@dataclass(frozen=True)
+    def answer(self, question: int) -> Self:
+        """The predictions for one of the outcome's yes/no questions."""
+        return replace(self, risks=self.risks[:, [question]], call=(self.call > question).astype(int))
+
+
+@dataclass(frozen=True, eq=False)
 class Sample:
     """`weights` has one column per bootstrap sample, and every result has one value for each."""
 
     y: Array
     predicted: Predicted
     weights: Array
+    drawn_from: "Sample | None" = None  # which keeps the work that all its bootstrap samples share
 
     @classmethod
     def of(cls, y: Array, risks: Array, call: Array | None = None) -> Self:
         """The patients as they are, each counted once."""
-        risks, rows = risks.reshape(len(y), -1), np.arange(len(y))
-        call = (risks[:, 0] >= 0.5).astype(int) if call is None else call
-        return cls(y, Predicted(rows, rows * 0, risks, call), np.ones((len(y), 1)))
+        return cls(y, Predicted.of(np.arange(len(y)), risks, call), np.ones((len(y), 1)))
+
+    def resampled(self, counts: Array) -> Self:
+        """`counts` says how often each row is drawn into each bootstrap sample."""
+        return replace(self, weights=self.weights * counts, drawn_from=self)
 
     def take(self, chosen: Array) -> "Sample":
         return Sample(self.y[chosen], self.predicted.take(chosen), self.weights[chosen])
 
+    @property
+    def original(self) -> "Sample":
+        return self.drawn_from or self
+
     @cached_property
-    def cuts(self) -> list["Sample"]:
-        """The yes/no question 'this grade or worse?' for each grade but the first."""
-        p = self.predicted
+    def or_worse(self) -> list["Sample"]:
+        """With grades, the yes/no question 'this grade or worse?' for each grade but the first."""
+        if self.drawn_from:
+            return [replace(one, weights=self.weights, drawn_from=one) for one in self.drawn_from.or_worse]
         return [
-            Sample(
-                (self.y > k).astype(int),
-                replace(p, risks=p.risks[:, [k]], call=(p.call > k) * 1),
-                self.weights,
-            )
-            for k in range(p.risks.shape[1])
+            Sample((self.y > question).astype(int), self.predicted.answer(question), self.weights)
+            for question in range(self.predicted.risks.shape[1])
         ]
 
     @property
@@ -66,6 +90,9 @@ class Sample:
     def mean(self, values: Array) -> Array:
         return ratio(values.T.astype(float) @ self.weights, self.total)
 
+    def mean_risk(self) -> Array:
+        return self.mean(self.risk)
+
     @cached_property
     def confusion(self) -> Array:
         """Counts by [true class, called class, sample]."""
@@ -74,12 +101,16 @@ class Sample:
         return (cells.astype(float) @ self.weights).reshape(classes, classes, -1)
 
     @cached_property
+    def _by_risk(self) -> list[Array]:
+        """The rows of the healthy, then of the diseased, by ascending risk."""
+        sides = [np.flatnonzero(self.y == side) for side in (0, 1)]
+        return [rows[np.argsort(self.risk[rows], kind="stable")] for rows in sides]
+
+    @cached_property
     def _ranked(self) -> list[tuple[Array, Array]]:
         """For the healthy, then the diseased: ascending risks, and the weight below each position."""
         ranked = []
-        for side in (0, 1):
-            rows = np.flatnonzero(self.y == side)
-            rows = rows[np.argsort(self.risk[rows], kind="stable")]
+        for rows in self.original._by_risk:
             below = np.zeros((len(rows) + 1, self.weights.shape[1]))
             np.cumsum(self.weights[rows], axis=0, out=below[1:])
             ranked.append((self.risk[rows], below))
@@ -90,35 +121,65 @@ class Sample:
         risks, below = self._ranked[side]
         return below[-1] - below[np.searchsorted(risks, thresholds)]
 
+    def net_benefit(self, thresholds: Array) -> Array:
+        odds = (thresholds / (1 - thresholds))[:, None]
+        return ratio(self.at_or_above(1, thresholds) - self.at_or_above(0, thresholds) * odds, self.total)
+
     def concordance(self) -> tuple[Array, Array]:
         """The diseased-healthy pairs that are ranked right, ties counting half, and all such pairs."""
         (well, well_below), (sick, sick_below) = self._ranked
-        lower, upper = (np.searchsorted(well, sick, side) for side in ("left", "right"))
-        beaten = well_below[lower] if (lower == upper).all() else (well_below[lower] + well_below[upper]) / 2
+        lower = np.searchsorted(well, sick, "left")
+        upper = np.searchsorted(well, sick, "right")
+        beaten = well_below[lower]
+        if (lower != upper).any():
+            beaten = (beaten + well_below[upper]) / 2
         return np.einsum("ij,ij->j", np.diff(sick_below, axis=0), beaten), well_below[-1] * sick_below[-1]
 
     def average_precision(self) -> Array:
         sick, sick_below = self._ranked[1]
-        found, false = self.at_or_above(1, sick), self.at_or_above(0, sick)
-        precision = found / np.maximum(found + false, 1e-300)
+        true = self.at_or_above(1, sick)
+        false = self.at_or_above(0, sick)
+        precision = true / np.maximum(true + false, np.finfo(float).tiny)
         return ratio(np.einsum("ij,ij->j", np.diff(sick_below, axis=0), precision), sick_below[-1])
 
     def recalibration(self) -> Array:
         """Intercept and slope of the outcome on the log-odds of the risk."""
-        design = np.column_stack([np.ones(len(self.y)), logit(self.risk)])
-        return fit_logistic(design, self.y, self.weights)
+        return self._coefficients(self.original._line)
 
     def calibration_in_the_large(self) -> Array:
-        return fit_logistic(np.ones((len(self.y), 1)), self.y, self.weights, logit(self.risk))[:, 0]
+        return self._coefficients(self.original._shift)[:, 0]
 
-    def calibration_curve(self, at: Array) -> Array:
-        """The observed risk at some predicted risks: a restricted cubic spline on the log-odds."""
-        knots = spline_knots(logit(self.risk))
+    def calibration_curve(self, risks: Array | None = None) -> Array:
+        """The observed risk at some predicted `risks`, by default each row's: a spline on the log-odds."""
+        curve = self.original._curve
+        design = curve.design if risks is None else self.original._spline(risks)
+        return expit(design @ self._coefficients(curve).T)
 
-        def design(risk: Array) -> Array:
-            return np.column_stack([np.ones(len(risk)), logit(risk), spline_terms(logit(risk), knots)])
+    def _coefficients(self, regression: Logistic) -> Array:
+        if self.drawn_from is None and self.weights.shape[1] == 1:
+            return regression.coefficients[None]
+        return regression.reweighted(self.weights)
 
-        terms = design(self.risk)
-        # A trace of ridge keeps the curve finite when its ends hold only one class.
-        ridge = np.r_[0, np.full(terms.shape[1] - 1, 1e-3)]
-        return expit(design(at) @ fit_logistic(terms, self.y, self.weights, ridge=ridge).T)
+    def _regression(self, design: Array, **options: Array) -> Logistic:
+        return Logistic(design, self.y, self.weights.mean(axis=1), **options)
+
+    @cached_property
+    def _line(self) -> Logistic:
+        return self._regression(np.column_stack([np.ones(len(self.y)), logit(self.risk)]))
+
+    @cached_property
+    def _shift(self) -> Logistic:
+        return self._regression(np.ones((len(self.y), 1)), offset=logit(self.risk))
+
+    @cached_property
+    def _curve(self) -> Logistic:
+        design = self._spline(self.risk)
+        return self._regression(design, ridge=np.r_[0, np.full(design.shape[1] - 1, _TRACE_OF_RIDGE)])
+
+    @cached_property
+    def _knots(self) -> Array:
+        return spline_knots(logit(self.risk))
+
+    def _spline(self, risks: Array) -> Array:
+        log_odds = logit(risks)
+        return np.column_stack([np.ones(len(risks)), log_odds, spline_terms(log_odds, self._knots)])

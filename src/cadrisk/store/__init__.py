@@ -1,3 +1,3 @@
 """What a run keeps on disk, and reading it back. docs/outputs.md describes the formats."""
 
-FORMAT = 1
+FORMAT = 2

@@ -1,8 +1,8 @@
 """Finding an analysis by name, and checking its options before anything is fitted."""
 
 import inspect
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
@@ -13,9 +13,46 @@ from cadrisk.analyses.common.section import Section
 from cadrisk.cohort.cohort import Cohort
 from cadrisk.config.compose import explain
 from cadrisk.errors import UserError
-from cadrisk.evaluation.evaluation import Development
+from cadrisk.evaluation.evaluation import Evaluation
+from cadrisk.evaluation.refitter import Refitter
+from cadrisk.evaluation.study import Study
+from cadrisk.explain.explainer import Explainer
 
-Analysis = Callable[[Any], Section | None]
+_MEANS = (Evaluation, Study, Refitter, Explainer)
+
+
+@dataclass(frozen=True)
+class Analysis:
+    function: Callable[..., Section | None]
+    options: dict[str, Any]
+
+    def __call__(self, means: Sequence[object]) -> Section | None:
+        """`means` holds one of each kind that the function may ask for."""
+        kinds = _asks_for(self.function)
+        given = [next(one for one in means if isinstance(one, kind)) for kind in kinds]
+        return self.function(*given, **self.options)
+
+
+def needs_study(name: str) -> bool:
+    """Whether an analysis needs the training, and not just predictions."""
+    return _asks_for(_function(name)) != [Evaluation]
+
+
+def prepare(name: str, options: dict[str, Any], cohort: Cohort) -> Analysis:
+    """Checks the options against the function's annotations, and `by` and `columns` against the cohort."""
+    function = _function(name)
+    parameters = inspect.signature(function).parameters.values()
+    fields: dict[str, Any] = {p.name: (p.annotation, ...) for p in parameters if p.annotation not in _MEANS}
+    schema = create_model(name, __config__=ConfigDict(coerce_numbers_to_str=True), **fields)
+    try:
+        checked = dict(schema(**options))
+    except ValidationError as error:
+        raise UserError(explain(error, f"analyses.{name}")) from error
+    for column in checked.get("by", ()):
+        groups_by(cohort, column, (), f"analyses.{name}.by")
+    for column in checked.get("columns", ()):
+        cohort.position(column, f"analyses.{name}.columns")
+    return Analysis(function, checked)
 
 
 def _function(name: str) -> Any:
@@ -27,24 +64,6 @@ def _function(name: str) -> Any:
         ) from error
 
 
-def needs_development(name: str) -> bool:
-    """Whether an analysis needs the training, and not just predictions."""
-    return next(iter(inspect.signature(_function(name)).parameters.values())).annotation is Development
-
-
-def prepare(name: str, options: dict[str, Any], cohort: Cohort) -> Analysis:
-    """Checks the options against the function's annotations, and `by` and `columns` against the cohort."""
-    function = _function(name)
-    _, *parameters = inspect.signature(function).parameters.values()
-    fields: dict[str, Any] = {parameter.name: (parameter.annotation, ...) for parameter in parameters}
-    try:
-        checked = dict(
-            create_model(name, __config__=ConfigDict(coerce_numbers_to_str=True), **fields)(**options)
-        )
-    except ValidationError as error:
-        raise UserError(explain(error, f"analyses.{name}")) from error
-    for column in checked.get("by", ()):
-        groups_by(cohort, column, (), f"analyses.{name}.by")
-    for column in checked.get("columns", ()):
-        cohort.position(column, f"analyses.{name}.columns")
-    return partial(function, **checked)
+def _asks_for(function: Callable[..., Any]) -> list[type]:
+    annotations = [parameter.annotation for parameter in inspect.signature(function).parameters.values()]
+    return [annotation for annotation in annotations if annotation in _MEANS]

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 
 if TYPE_CHECKING:
@@ -40,15 +39,7 @@ def interval(name: str, values: Iterable[float]) -> dict[str, float]:
 
 
 def intervals(names: Iterable[str], rows: Iterable[Iterable[float]]) -> dict[str, float]:
-    return {k: v for name, row in zip(names, rows, strict=True) for k, v in interval(name, row).items()}
-
-
-def with_interval(values: Sequence[float], form: str = ".2f", lead: str = "95% CI ") -> str:
-    estimate, low, high = (f"{value:{form}}".replace("-", "−") for value in values)
-    if np.isnan(values[0]):
-        return "not estimable"
-    return estimate if np.isnan(values[1]) else f"{estimate} ({lead}{low} to {high})"
-
-
-def in_words(items: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+    columns: dict[str, float] = {}
+    for name, row in zip(names, rows, strict=True):
+        columns |= interval(name, row)
+    return columns

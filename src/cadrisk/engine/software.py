@@ -1,0 +1,63 @@
+"""The code that a fit depends on. A change to any of it makes every stored fit a stranger."""
+
+import hashlib
+import platform
+import sys
+import sysconfig
+from collections.abc import Iterable
+from functools import cache
+from importlib import import_module
+from importlib.metadata import version
+from pathlib import Path
+
+from cadrisk.families.lookup import family_of, find_class
+
+_PACKAGE = Path(__file__).parents[1]
+_FITTING_CODE = ("stats", "outcomes", "model", "families", "pipeline", "engine")
+_ALWAYS_USED = ("numpy", "scipy", "sklearn", "cadrisk")
+
+
+def software(path: str) -> str:
+    """A digest of the versions and the code behind the class at `path`."""
+    kind = find_class(path)
+    # An edited file is not imported again. What its old class fits must not pass for the new code's work.
+    parts = [platform.python_version(), platform.machine(), _own_code(), _as_imported(kind), _code_of(kind)]
+    parts += [import_module(package).__version__ for package in _ALWAYS_USED]
+    if needed := family_of(path).needs:
+        parts.append(version(needed))
+    return hashlib.sha256(repr(parts).encode()).hexdigest()
+
+
+def _content(files: Iterable[Path]) -> str:
+    return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(files))).hexdigest()
+
+
+@cache
+def _own_code() -> str:
+    files = [file for folder in _FITTING_CODE for file in (_PACKAGE / folder).rglob("*.py")]
+    return _content([_PACKAGE / "arrays.py", *files])
+
+
+@cache
+def _as_imported(kind: type) -> list[str]:
+    return _code_of(kind)
+
+
+def _code_of(kind: type) -> list[str]:
+    packages = {base.__module__.partition(".")[0] for base in kind.__mro__}
+    return [_package(name) for name in sorted(packages - {"cadrisk", *sys.stdlib_module_names})]
+
+
+def _package(name: str) -> str:
+    """An installed package is known by its version. The user's own code is known by its text."""
+    module = sys.modules[name]
+    file = Path(getattr(module, "__file__", None) or "")
+    if file.is_relative_to(sysconfig.get_path("purelib")) and hasattr(module, "__version__"):
+        return str(module.__version__)
+    if hasattr(module, "__path__"):
+        return _content(file for folder in module.__path__ for file in Path(folder).rglob("*.py"))
+    # A lone module may import its neighbours.
+    packages = [marker.parent for marker in file.parent.glob("*/__init__.py")]
+    return _content(
+        [*file.parent.glob("*.py"), *(one for folder in packages for one in folder.rglob("*.py"))]
+    )

@@ -1,0 +1,122 @@
+"""A finished study: an evaluation whose models were developed here, with what each fold chose."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from cadrisk.cohort.cohort import Cohort
+from cadrisk.config.schema import Config, ModelConfig
+from cadrisk.engine.fits import Data, FitError
+from cadrisk.engine.queue import Engine
+from cadrisk.engine.training import Fold, Trainer
+from cadrisk.errors import UserError
+from cadrisk.evaluation.evaluation import Evaluation
+from cadrisk.evaluation.folds import out_of_fold, train_all
+from cadrisk.evaluation.preflight import with_features
+from cadrisk.findings import Finding
+from cadrisk.folds.schemes import Scheme
+from cadrisk.pipeline.build import make_recipe
+from cadrisk.pipeline.recipes import Recipe
+
+# Fewer test rows than this may well share one risk.
+_FEWEST_TO_VARY = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Study(Evaluation):
+    scheme: Scheme
+    models: dict[str, ModelConfig]  # with their features as the cohort's column names
+    folds: dict[str, list[Fold]]
+    final: dict[str, Fold]  # trained on all rows
+
+    @property
+    def explained(self) -> list[str]:
+        return [name for name in _to_explain(self.config) if name in self.predictions] or [self.primary]
+
+    def recipe(self, name: str) -> Recipe:
+        """With its grids. A choice among models has the recipe of the one that all rows chose."""
+        model = self.models[self.final[name].model]
+        return make_recipe(
+            model, self.cohort.columns, questions=self.observed.questions, seed=self.config.seed
+        )
+
+    def predictors_of(self, name: str) -> int:
+        return len(self.recipe(name).columns(len(self.cohort.columns)))
+
+
+def trainer_for(config: Config, cohort: Cohort, engine: Engine) -> Trainer:
+    return Trainer(engine, Data(cohort.X, cohort.observed), config.search, config.decision, config.seed)
+
+
+def run_study(config: Config, cohort: Cohort, scheme: Scheme, engine: Engine) -> Study:
+    """Train every model of the config in every split of the scheme, and then on all rows."""
+    models = {
+        name: with_features(model, cohort, config.dataset.groups) for name, model in config.models.items()
+    }
+    keep = []
+    if config.save_models:
+        keep += [(name, scheme.final) for name in models]
+    if config.analyses:
+        keep += [(name, split) for name in _to_explain(config) for split in scheme.first_repeat]
+    trainer = trainer_for(config, cohort, engine)
+    done = engine.carry_out(train_all(trainer, models, cohort.columns, [*scheme.outer, scheme.final], keep))
+
+    failures = [
+        Finding("model_failed", "error", "", f"The model '{name}' failed: {error}")
+        for name, error in done.items()
+        if isinstance(error, FitError)
+    ]
+    finished = {name: folds for name, folds in done.items() if isinstance(folds, list)}
+    if not finished:
+        raise UserError(failures[0].message)
+    folds = {name: folds[:-1] for name, folds in finished.items()}
+    labels = _told_apart({name: models[name].label for name in finished})
+    findings = [*cohort.findings, *failures, *_rows_not_validated(config, cohort, scheme)]
+    for name, label in labels.items():
+        findings += _fitting_findings(label, folds[name])
+    return Study(
+        config=config,
+        cohort=cohort,
+        predictions={name: out_of_fold(folds[name]) for name in folds},
+        labels=labels,
+        findings=tuple(findings),
+        scheme=scheme,
+        models=models,
+        folds=folds,
+        final={name: folds[-1] for name, folds in finished.items()},
+    )
+
+
+def _to_explain(config: Config) -> list[str]:
+    if "all" in config.explain:
+        return list(config.models)
+    return list(config.explain) or list(config.models)[:1]
+
+
+def _told_apart(labels: dict[str, str]) -> dict[str, str]:
+    times = Counter(labels.values())
+    return {name: label if times[label] == 1 else f"{label} ({name})" for name, label in labels.items()}
+
+
+def _rows_not_validated(config: Config, cohort: Cohort, scheme: Scheme) -> list[Finding]:
+    split = scheme.outer[0]
+    untested = len(cohort) - len(split.train) - len(split.test)
+    if config.validation.scheme != "temporal" or not untested:
+        return []
+    message = (
+        f"{untested} rows have no date, or are earlier rows of a tested patient. Only the final model uses "
+        "them."
+    )
+    return [Finding("rows_not_validated", "warning", str(config.validation.date), message)]
+
+
+def _fitting_findings(label: str, folds: list[Fold]) -> list[Finding]:
+    findings = []
+    if any(len(fold.risks) >= _FEWEST_TO_VARY and not np.ptp(fold.risks, axis=0).any() for fold in folds):
+        message = f"{label} gave everyone in a fold the same risk: it learned nothing there."
+        findings.append(Finding("constant_risk", "warning", "", message))
+    if not all(result.converged for fold in folds for _, _, result in fold.trained.learners()):
+        message = f"{label} reached its limit of iterations before converging in at least one fold."
+        findings.append(Finding("not_converged", "warning", "", message))
+    return findings

@@ -1,0 +1,1 @@
+"""One record for each family of estimators. Nothing outside this package knows an estimator by its class."""
