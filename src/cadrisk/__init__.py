@@ -5,10 +5,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
-__all__ = ["UCI_TABLE", "Run", "UserError", "compare", "load_model", "predict", "run", "validate"]
+__all__ = ["UCI_TABLE", "Run", "UserError", "compare", "export", "load_model", "predict", "run", "validate"]
 
 if TYPE_CHECKING:
     from cadrisk.commands.compare import compare
+    from cadrisk.commands.export import export
     from cadrisk.commands.predict import load_model, predict
     from cadrisk.commands.run import run
     from cadrisk.commands.validate import validate

@@ -24,6 +24,7 @@ _EXAMPLES = """examples:
   cadrisk run dataset=file dataset.path=cohort.csv dataset.target=cad
   cadrisk run -m experiment=augmentation augmentation.factor=0,1,2,3
   cadrisk predict RUN patients.csv -o risks.csv
+  cadrisk export RUN -o calculator.html
 
 exit status: 0 done, 1 a part failed, 2 a mistake in the input, 130 interrupted"""
 
@@ -73,6 +74,12 @@ def _parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParse
     _add_file(validate)
     _add_outcome(validate, required=False)
     _add_folder(validate)
+
+    export = command(_export)
+    _add_saved_model(export)
+    export.add_argument(
+        "-o", "--output", type=_path, required=True, metavar="FILE", help="ending in .html, .xlsx or .docx"
+    )
 
     compare = command(_compare)
     compare.add_argument("runs", nargs="+", type=_path, metavar="RUN_OR_SWEEP")
@@ -172,6 +179,13 @@ def _validate(args: argparse.Namespace) -> "Run":
     return validate(
         args.run, args.file, *_outcome(args), *args.overrides, model=args.model, folder=args.output
     )
+
+
+def _export(args: argparse.Namespace) -> None:
+    """write a calculator, a spreadsheet or a manuscript"""
+    from cadrisk.commands.export import export
+
+    export(args.run, args.output, args.model)
 
 
 def _compare(args: argparse.Namespace) -> "Run":
