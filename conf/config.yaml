@@ -12,6 +12,7 @@ seed: 42
 
 # Names of files in models/. The first leads the report. An entry may carry settings: `- svm: {grid: ...}`.
 models: [recommended, logistic]
+follow_up_models: [recommended, cox]  # take their place if dataset.time is set
 
 # Names of files in analyses/, in the report's order. One that does not apply to the cohort is skipped.
 analyses:

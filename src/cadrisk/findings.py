@@ -26,6 +26,7 @@ class Finding(NamedTuple):
     column: str
     message: str
     cells: tuple[str, ...] = ()
+    answer: tuple[tuple[str, str], ...] = ()  # the dataset's settings that a draft may assume
 
     @property
     def on_terminal(self) -> str:

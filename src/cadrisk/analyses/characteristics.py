@@ -10,7 +10,7 @@ from cadrisk.evaluation.evaluation import Evaluation
 def analyse(evaluation: Evaluation) -> Section:
     cohort = evaluation.cohort
     prefix = "Grade " if cohort.outcome.graded else "Outcome: "
-    groups = {f"{prefix}{name}": cohort.y == grade for grade, name in enumerate(cohort.outcome.names)}
+    groups = {f"{prefix}{name}": mask for name, mask in cohort.by_outcome.items()}
     table = summary_table(cohort, {"All": np.ones(len(cohort), bool), **groups})
     caption = "Median (quartiles), or count (share of those with a value)."
     return Section("Characteristics", [], [Exhibit("characteristics", caption, table)])

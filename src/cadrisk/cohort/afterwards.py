@@ -1,6 +1,7 @@
 """What becomes of the columns that are known only after the outcome: left out, or asked about."""
 
 import numpy as np
+import pandas as pd
 
 from cadrisk.cohort.evidence import Values
 from cadrisk.cohort.follow_up import (
@@ -18,6 +19,10 @@ from cadrisk.findings import Finding
 
 # Follow-up is incomplete if this share of those without an event left while events still happened.
 _CENSORED = 0.1
+# No predictor tells when the event comes with a rank correlation this high, in this many patients.
+_SAME_ORDER = 0.9
+_FEWEST_EVENTS = 15
+_FEWEST_VALUES = 4
 
 
 def check_times(
@@ -41,8 +46,10 @@ def check_times(
         if name not in (*complete, *dates) and (name not in roles or is_named_like_time(name))
     }
     event = selection.y > 0
+    copies = _copies_of_time(selection, values)
+    values = {name: column for name, column in values.items() if name not in copies}
     candidates = find_follow_up(values, event, either_way=selection.outcome_is_guessed)
-    if not (candidates or complete):
+    if not (candidates or complete or dataset.time):
         candidates = find_dated_follow_up(table, dates, event, either_way=selection.outcome_is_guessed)
 
     dropped = {table.find(name) for name in dataset.drop}
@@ -54,16 +61,48 @@ def check_times(
         if is_known_afterwards(name, column) and name not in times | dropped | described
     ]
     findings = [*map(_declared_complete, complete), *map(_named_like_afterwards, by_name)]
+    findings += [_copy_of_time(name) for name in copies if name not in dropped]
+    times -= dropped
+    settled = {*complete, *by_name, *times, *(name for name in copies if name not in dropped)}
+    if dataset.time:
+        return settled, findings + [_other_time(name, dataset) for name in sorted(times)]
 
     # To drop the time keeps it from the predictors, but leaves the outcome censored.
-    doubtful = [
-        candidate
-        for candidate in candidates
-        if candidate.censored >= _CENSORED or (candidate.column in times and candidate.column not in dropped)
-    ]
+    doubtful = [one for one in candidates if one.censored >= _CENSORED or one.column in times]
     if doubtful:
         findings.append(_question(doubtful, dataset))
-    return {*complete, *by_name, *(name for name in times if name not in dropped)}, findings
+    return settled, findings
+
+
+def _copies_of_time(selection: Selection, values: dict[str, Values]) -> list[str]:
+    """The numbers that rise or fall with the time to the event, such as that time in another unit."""
+    if selection.time is None:
+        return []
+    event = selection.y > 0
+    numbers = pd.DataFrame(
+        {name: column.by_row[event] for name, column in values.items() if column.is_number}
+    )
+    numbers = numbers.loc[:, numbers.nunique() >= _FEWEST_VALUES]
+    with np.errstate(invalid="ignore"):
+        together = numbers.rank().corrwith(pd.Series(selection.time[event]).rank())
+    enough = numbers.count() >= _FEWEST_EVENTS
+    return list(numbers.columns[enough & (together.abs() >= _SAME_ORDER)])
+
+
+def _copy_of_time(name: str) -> Finding:
+    message = (
+        f"'{name}' follows the time to the event, which is known only afterwards, so it is not a predictor."
+    )
+    return Finding("known_afterwards", "warning", name, message)
+
+
+def _other_time(name: str, dataset: DatasetConfig) -> Finding:
+    message = (
+        f"'{name}' looks like another time of follow-up, which would give the outcome away. Leave it out "
+        f"with {extended(dataset, 'drop', [name])}, or if it is known at the start set "
+        f"{extended(dataset, 'confirm', [name])}."
+    )
+    return Finding("follow_up", "error", name, message)
 
 
 def _declared_complete(name: str) -> Finding:
@@ -109,4 +148,6 @@ def _question(candidates: list[FollowUp], dataset: DatasetConfig) -> Finding:
         "If every patient's outcome is known for the whole period that matters, set "
         f"{extended(dataset, 'complete_follow_up', names)}. If it is no follow-up time, set {if_not}."
     )
-    return Finding("follow_up", "error", ", ".join(names), message)
+    answer = {"time": clearest.column, "start": clearest.start}
+    drafted = tuple((key, name) for key, name in answer.items() if name)
+    return Finding("follow_up", "error", ", ".join(names), message, answer=drafted)

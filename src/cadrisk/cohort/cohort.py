@@ -10,13 +10,16 @@ import pandas as pd
 
 from cadrisk.arrays import Array
 from cadrisk.cohort.outcome import Outcome
+from cadrisk.cohort.times import Times
 from cadrisk.columns.column import Column
 from cadrisk.errors import UserError, suggestion
 from cadrisk.findings import Finding
+from cadrisk.outcomes.follow_up import FollowUp
 from cadrisk.outcomes.kinds import of_classes
 from cadrisk.outcomes.observed import Observed
 from cadrisk.reading.table import Table
 from cadrisk.reading.text import name_key
+from cadrisk.stats.survival import CENSORED, COMPETING
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,7 @@ class Cohort:
     table: Table  # the same rows as the file has them, with the columns that are no predictors
     flow: tuple[tuple[str, int], ...]  # the rows read, then each reason for leaving some out
     findings: tuple[Finding, ...]
+    times: Times | None = None  # with follow-up; `y` then marks the events within the horizon
 
     def __len__(self) -> int:
         return len(self.y)
@@ -42,7 +46,26 @@ class Cohort:
 
     @cached_property
     def observed(self) -> Observed:
+        if self.times and self.outcome.horizon:
+            return FollowUp.of(self.times.time, self.times.status, self.outcome.horizon, self._covariates())
         return of_classes(self.y, self.classes)
+
+    @property
+    def by_outcome(self) -> dict[str, Array]:
+        """A mask for each way in which the outcome turned out, under its name."""
+        if self.times is None:
+            return {name: self.y == grade for grade, name in enumerate(self.outcome.names)}
+        time = self.times.time
+        status = self.times.status
+        competing = (status == COMPETING) & (time <= self.outcome.horizon)
+        censored = (status == CENSORED) & (time < self.outcome.horizon)
+        groups = {
+            f"Event-free at {self.outcome.time_span()}": (self.y == 0) & ~competing & ~censored,
+            self.outcome.label: self.y == 1,
+            "Competing event first": competing,
+            "Censored earlier": censored,
+        }
+        return {name: mask for name, mask in groups.items() if mask.any()}
 
     @property
     def patients(self) -> int:
@@ -51,6 +74,8 @@ class Cohort:
     @property
     def digest(self) -> str:
         parts = [self.X, self.y, self.rows, self.patient]
+        if self.times:
+            parts += [self.times.time, self.times.status, np.array(self.outcome.horizon)]
         return hashlib.sha256(b"".join(part.astype(float).tobytes() for part in parts)).hexdigest()
 
     def position(self, name: str, wanted_by: str) -> int:
@@ -72,4 +97,15 @@ class Cohort:
             patient=pd.factorize(self.patient[rows])[0],
             site=None if self.site is None else self.site[rows],
             table=self.table.take(rows),
+            times=self.times.take(rows) if self.times else None,
         )
+
+    def _covariates(self) -> Array:
+        """The predictors and the centre, with a column for each level: what censoring may depend on."""
+        parts = [
+            values[:, None] == np.arange(1, len(column.levels)) if column.levels else values[:, None]
+            for column, values in zip(self.columns, self.X.T, strict=True)
+        ]
+        if self.site is not None:
+            parts.append(self.site[:, None] == np.unique(self.site)[1:])
+        return np.hstack(parts, dtype=float)

@@ -10,10 +10,18 @@ from cadrisk.cohort.evidence import read_values
 from cadrisk.cohort.identifiers import find_patient_numbers
 from cadrisk.cohort.known import check_against_uci
 from cadrisk.cohort.leaks import check_leaks
-from cadrisk.cohort.outcome import outcome_columns
+from cadrisk.cohort.outcome import Outcome, outcome_columns
 from cadrisk.cohort.patients import link_rows
 from cadrisk.cohort.questions import in_one_round
 from cadrisk.cohort.rows import Selection, select_rows
+from cadrisk.cohort.times import (
+    Times,
+    check_follow_up,
+    check_horizon,
+    read_status,
+    time_columns,
+    with_horizon,
+)
 from cadrisk.columns.column import Column
 from cadrisk.columns.sort import site_names, sort_columns, told_apart
 from cadrisk.config.dataset import DatasetConfig
@@ -54,7 +62,7 @@ def interpret(
     selection = select_rows(table, dataset)
     table = selection.table
     findings = list(selection.findings)
-    spent = set(outcome_columns(table, dataset))
+    spent = {*outcome_columns(table, dataset), *time_columns(table, dataset)}
     if date_column:
         date_column = table.require(date_column, "validation.date")
         spent.add(date_column)
@@ -75,7 +83,8 @@ def interpret(
         predictors, roles = sort_columns(table, dataset, spent | settled, fixed, notes, patient=patient)
         X = _matrix(predictors, selection, findings + notes)
     selection = selection.with_patients(patient, dataset)
-    findings = [selection.as_read, *findings, *notes, *linked]
+    outcome, times, about_time = _follow_up(selection, dataset)
+    findings = [selection.as_read, *about_time, *findings, *notes, *linked]
 
     columns = told_apart(list(predictors))
     if not (dataset.shipped or dataset.download or selection.outcome_is_guessed):
@@ -88,16 +97,28 @@ def interpret(
     return Cohort(
         title=dataset.title or table.source,
         columns=columns,
-        outcome=selection.outcome,
+        outcome=outcome,
         X=X,
-        y=selection.y,
+        y=times.event_by(outcome.horizon) if times else selection.y,
         rows=selection.rows,
         patient=patient,
         site=site_names(table, centres[0], dataset, patient=patient) if centres else None,
         table=table,
         flow=tuple(selection.flow),
         findings=in_one_round(findings),
+        times=times,
     )
+
+
+def _follow_up(selection: Selection, dataset: DatasetConfig) -> tuple[Outcome, Times | None, list[Finding]]:
+    """The outcome within its horizon, the times, and the findings about them."""
+    if selection.time is None:
+        return selection.outcome, None, []
+    outcome = with_horizon(selection.outcome, selection.table, dataset)
+    times = Times(selection.time, read_status(selection.table, dataset, outcome, selection.y))
+    if selection.outcome_is_guessed:
+        return outcome, times, [] if outcome.horizon else check_horizon(times, outcome)
+    return outcome, times, check_follow_up(times, outcome, dataset)
 
 
 def _stop_for_questions(findings: list[Finding]) -> None:
@@ -122,7 +143,7 @@ def _examine_values(
 ) -> tuple[list[str], set[str], list[Finding]]:
     """The patient numbers, the columns that turn out to be no predictors, and the findings."""
     table = selection.table
-    values = read_values(table, predictors, outcome_columns(table, dataset))
+    values = read_values(table, predictors, [*outcome_columns(table, dataset), *time_columns(table, dataset)])
     certain = [*dataset.confirm, *(column.name for column in fixed)]
     kept = {table.find(name) or name for name in certain}
 

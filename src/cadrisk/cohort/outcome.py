@@ -33,10 +33,20 @@ class Outcome:
     label: str
     classes: Classes  # the values in each class, healthiest first
     names: tuple[str, ...]  # of the classes, as the reader sees them
+    # With follow-up.
+    horizon: float | None = None
+    unit: str = ""
+    competing: tuple[str, ...] = ()  # those of the first class's values that rule the event out
 
     @property
     def graded(self) -> bool:
         return len(self.classes) > 2
+
+    def time_span(self, time: float | None = None) -> str:
+        """A time with its unit. By default, the horizon."""
+        amount = f"{self.horizon if time is None else time:,.6g}"
+        unit = re.sub(r"s\b", "", self.unit, count=1) if amount == "1" else self.unit
+        return f"{amount} {unit}"
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,10 @@ import numpy as np
 from cadrisk.arrays import Array
 from cadrisk.cohort.joining import fill_down, find_split_rows, join_rows
 from cadrisk.cohort.outcome import Outcome, matches, outcome_columns, read_outcome
+from cadrisk.cohort.times import about_blank_times, read_time
 from cadrisk.config.dataset import DatasetConfig
 from cadrisk.errors import UserError, counted, listing
-from cadrisk.findings import Finding
+from cadrisk.findings import Finding, Stop
 from cadrisk.reading.table import Table
 
 
@@ -23,6 +24,7 @@ class Selection:
     as_read: Finding  # how the outcome was read, or the question about it
     flow: list[tuple[str, int]]
     findings: list[Finding]
+    time: Array | None = None  # of follow-up, if it is asked for and can be read
 
     @property
     def outcome_is_guessed(self) -> bool:
@@ -72,7 +74,31 @@ def select_rows(table: Table, dataset: DatasetConfig) -> Selection:
         message = f"Left out {counted(unknown, 'row')} without an outcome, the first on line {line}."
         findings.append(Finding("outcome_missing", "warning", outcome.column, message))
         table = table.take(known)
-    return Selection(table, rows[known], outcome, y[known], as_read, flow, findings)
+    selection = Selection(table, rows[known], outcome, y[known], as_read, flow, findings)
+    return _with_time(selection, dataset) if dataset.time else selection
+
+
+def _with_time(selection: Selection, dataset: DatasetConfig) -> Selection:
+    table = selection.table
+    try:
+        time = read_time(table, dataset)
+    except Stop as stopped:
+        return replace(selection, findings=[*selection.findings, *stopped.findings])
+    known = ~np.isnan(time)
+    if known.all():
+        return replace(selection, time=time)
+    finding = about_blank_times(table, dataset, ~known, selection.y)
+    if not known.any():
+        raise Stop([*selection.findings, finding._replace(severity="error")])
+    return replace(
+        selection,
+        table=table.take(known),
+        rows=selection.rows[known],
+        y=selection.y[known],
+        time=time[known],
+        flow=[*selection.flow, ("Left out: no time of follow-up", int((~known).sum()))],
+        findings=[*selection.findings, finding],
+    )
 
 
 def _patient_number(table: Table, dataset: DatasetConfig, wanted_by: str) -> str:

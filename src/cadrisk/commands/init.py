@@ -11,6 +11,7 @@ from typing import Any
 from cadrisk.cohort.cohort import Cohort
 from cadrisk.cohort.load import interpret
 from cadrisk.cohort.outcome import spelled_classes
+from cadrisk.cohort.times import DAYS_IN
 from cadrisk.columns.column import Column
 from cadrisk.columns.roles import REASONS
 from cadrisk.config.compose import dataset_settings
@@ -33,6 +34,7 @@ _ALWAYS_SHOWN = ("path", "target", "label", "positive", "patient_id", "site", "c
 _ANSWERED_BY = {
     "follow_up": "complete_follow_up",
     "patient_blank": "blank_id",
+    "time_missing": "blank_time",
     "rows_split": "join_rows",
     "ambiguous_number": "decimal",
     "ambiguous_sheet": "sheet",
@@ -42,6 +44,11 @@ _HINTS = {
     "label": "the outcome's name in the report, such as CAD",
     "positive": "what means disease",
     "grades": "the classes, healthiest first",
+    "time": "of follow-up; if all were followed in full, move the name to complete_follow_up",
+    "start": "the date on which follow-up starts",
+    "horizon": "the risk is of the event within this time",
+    "time_unit": "of the time and the horizon: days, months or years",
+    "competing": "values of the outcome after which the event cannot happen",
     "patient_id": "a patient's rows stay in one fold",
     "site": "the centre; never a predictor",
     "confirm": "columns to keep although a check objects",
@@ -53,7 +60,7 @@ _ABOUT_COLUMNS = (
 )
 _REST = """
 # Any other setting may follow. These are the defaults.
-models: [recommended, logistic]
+models: [recommended, {regression}]
 validation: nested  # or holdout, by_site
 decision:
   threshold: youden  # or sensitivity, or a fixed risk such as 0.2
@@ -75,10 +82,11 @@ def init(path: Path, output: Path, overrides: Sequence[str]) -> None:
     settings = dataset.model_dump(mode="json") | {"path": _relative(path, output.parent)}
     columns: tuple[Column, ...] = ()
     try:
-        cohort = interpret(open_dataset(dataset), dataset)
+        dataset, cohort = _interpret(dataset)
     except Stop as stopped:
         findings = tuple(stopped.findings)
     else:
+        settings |= dataset.model_dump(mode="json", include={"time", "start"})
         findings = cohort.findings
         columns = cohort.columns
         settings |= _decided(cohort, dataset)
@@ -94,13 +102,25 @@ def init(path: Path, output: Path, overrides: Sequence[str]) -> None:
         *_drop_lines(notes, dataset),
         *_column_lines(columns, notes, dataset),
     ]
-    output.write_text("\n".join(lines) + "\n" + _REST, "utf-8")
+    rest = _REST.format(regression="cox" if dataset.time else "logistic")
+    output.write_text("\n".join([*lines, rest]), "utf-8")
 
     for finding in findings:
         if finding.severity != "info":
             log.warning(finding.on_terminal)
     task = f"Answer its {counted(len(questions), 'question')}" if questions else "Review it"
     log.info("Wrote %s. %s, then: cadrisk run --study %s", output, task, output)
+
+
+def _interpret(dataset: DatasetConfig) -> tuple[DatasetConfig, Cohort]:
+    """Follow-up that the table seems to hold is drafted as such. Its horizon stays a question."""
+    table = open_dataset(dataset)
+    cohort = interpret(table, dataset)
+    answers = [finding.answer for finding in cohort.findings if finding.answer]
+    if not answers:
+        return dataset, cohort
+    dataset = dataset.model_copy(update=dict(answers[0]))
+    return dataset, interpret(table, dataset)
 
 
 def _relative(path: Path, folder: Path) -> str:
@@ -120,6 +140,8 @@ def _decided(cohort: Cohort, dataset: DatasetConfig) -> dict[str, Any]:
         return named[0] if len(named) == 1 else None
 
     decided: dict[str, Any] = {"site": dataset.site or only_column("centre")}
+    if cohort.outcome.unit in DAYS_IN:
+        decided["time_unit"] = cohort.outcome.unit
     if not (dataset.grades or dataset.count or "outcome_unclear" in codes):
         decided["positive"] = spelled_classes(cohort.table, dataset, cohort.outcome)[1]
     if not (dataset.patient_id or codes & {"patient_unclear", "patient_blank"}):
@@ -162,6 +184,8 @@ def _note_lines(notes: list[Finding], columns: tuple[Column, ...]) -> list[str]:
 
 def _setting_lines(settings: dict[str, Any], dataset: DatasetConfig, questions: list[Finding]) -> list[str]:
     shown = {*_ALWAYS_SHOWN, *dataset.model_fields_set, *(_ANSWERED_BY.get(one.code) for one in questions)}
+    if dataset.time:
+        shown |= {"horizon", "time_unit", "competing"}
     lines = []
     for key, value in settings.items():
         if key in shown and key not in ("drop", "columns"):

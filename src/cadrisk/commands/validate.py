@@ -12,6 +12,7 @@ from cadrisk.analyses.common.registry import needs_study, prepare
 from cadrisk.cohort.cohort import Cohort
 from cadrisk.cohort.load import interpret, unless_stopped
 from cadrisk.cohort.outcome import as_in_training
+from cadrisk.cohort.times import at_trained_horizon
 from cadrisk.columns.mapping import apply_mapping
 from cadrisk.commands.results import write_results
 from cadrisk.config.compose import compose, dataset_settings
@@ -88,6 +89,7 @@ def _read_as_in_training(
     """Read the predictors, the outcome, the centre and the patient as the training run did."""
     trained_on = source.manifest["config"]["dataset"]
     inherited = {key: trained_on[key] for key in ("target", "label", "count", "pretest")}
+    inherited |= {key: trained_on.get(key) for key in ("time", "start")}
     inherited["notes"] = "The model was developed on {rows:,} rows of {title}.".format(
         **source.manifest["data"]
     )
@@ -103,6 +105,7 @@ def _read_as_in_training(
             dataset = dataset.model_copy(update={key: trained_on[key]})
     if dataset.target == trained_on["target"]:
         dataset = as_in_training(dataset, table, saved.outcome)
+    dataset = at_trained_horizon(dataset, table, saved.outcome)
     table, columns = apply_mapping(table, saved.columns, dataset.columns)
     cohort = unless_stopped(interpret(table, dataset, columns))
     if cohort.classes != len(saved.outcome.classes):

@@ -1,6 +1,8 @@
 """What the user may say about a table: where it is, how to read it, and what its columns are for."""
 
-from typing import Literal
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
 
 from cadrisk.config.column import ColumnConfig
 from cadrisk.config.settings import Settings, Texts
@@ -48,6 +50,12 @@ class DatasetConfig(Settings):
     label: str | None = None
     positive: Texts = ()
     grades: tuple[Texts, ...] = ()
+    time: str | None = None  # of follow-up; or its last date, with `start`
+    start: str | None = None
+    horizon: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
+    time_unit: str | None = None
+    competing: Texts | None = None  # values of the outcome after which the event cannot happen
+    blank_time: Literal["leave_out"] | None = None
     patient_id: str | None = None
     blank_id: Literal["above", "separate"] | None = None  # whose row it is if the patient number is blank
     join_rows: bool | Literal["first"] = False  # "first" also picks among a patient's values
@@ -59,3 +67,12 @@ class DatasetConfig(Settings):
     columns: dict[str, ColumnConfig] = {}
     groups: dict[str, Texts] = {}
     pretest: Pretest | None = None
+
+    @model_validator(mode="after")
+    def _follow_up_is_whole(self) -> Self:
+        for key in ("start", "horizon", "time_unit", "competing"):
+            if getattr(self, key) and not self.time:
+                raise ValueError(f"{key} needs the time of follow-up: set dataset.time=COLUMN.")
+        if self.time and (self.count or len(self.grades) > 2):
+            raise ValueError("follow-up needs an event, not grades. Name it with dataset.positive.")
+        return self

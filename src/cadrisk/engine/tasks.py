@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import has_fit_parameter
 from threadpoolctl import ThreadpoolController
 
 from cadrisk.arrays import Array, sample_rows
@@ -23,7 +24,8 @@ from cadrisk.model.fitted import Chain
 from cadrisk.model.predictors.predictor import Predictor
 from cadrisk.model.predictors.with_rows import Foreign
 from cadrisk.model.steps import LearnedStep
-from cadrisk.outcomes.observed import Learned, Observed, TrainingRows
+from cadrisk.outcomes.layouts import Learned, TrainingRows
+from cadrisk.outcomes.observed import Observed
 from cadrisk.pipeline.steps import prepare
 from cadrisk.threads import limit_threads
 
@@ -101,8 +103,11 @@ def _fit(task: Task, params: Params, prepared: _Prepared) -> _Fitted:
         else:
             gives_score = family.scale_of(estimator) == "score"
             rows = prepared.observed.training_rows(prepared.Z, gives_score=gives_score)
+            if not has_fit_parameter(estimator, "sample_weight"):
+                rows = rows.unweighted()
+            weights = {} if rows.weights is None else {"sample_weight": rows.weights}
             # Copies, because some estimators write into their input, which other fits share.
-            estimator.fit(rows.Z.copy(order="K"), rows.labels.copy())
+            estimator.fit(rows.Z.copy(order="K"), rows.labels.copy(), **weights)
     converged = not any(issubclass(warning.category, ConvergenceWarning) for warning in raised or ())
     return _Fitted(estimator, family, rows, time.perf_counter() - start, converged)
 

@@ -8,11 +8,12 @@ from sklearn.model_selection import ParameterGrid
 
 from cadrisk.arrays import Array
 from cadrisk.cohort.cohort import Cohort
+from cadrisk.cohort.times import check_horizon
 from cadrisk.config.schema import Config, ModelConfig, TransformerConfig
 from cadrisk.errors import UserError, counted
 from cadrisk.families.checks import check_parameters
 from cadrisk.families.lookup import make
-from cadrisk.findings import stop
+from cadrisk.findings import Stop, stop
 from cadrisk.folds.schemes import Scheme
 from cadrisk.pipeline.build import make_recipe
 from cadrisk.pipeline.recipes import Learner
@@ -80,6 +81,7 @@ def check_fit(config: Config, cohort: Cohort, scheme: Scheme) -> None:
         message = f"Too few events: {_rarest(cohort)}, which leaves a fold without any. "
         raise stop("too_few_events", cohort.outcome.column, f"{message}Lower validation.folds, or {remedy}.")
 
+    _check_follow_up(cohort, scheme)
     _check_number_of_fits(config, len(inner))
     for key, model in learners(config):
         _check_learner(key, model, cohort)
@@ -88,6 +90,18 @@ def check_fit(config: Config, cohort: Cohort, scheme: Scheme) -> None:
         if model.among is None:
             model = with_features(model, cohort, config.dataset.groups)
             make_recipe(model, cohort.columns, questions=cohort.observed.questions, seed=config.seed)
+
+
+def _check_follow_up(cohort: Cohort, scheme: Scheme) -> None:
+    """The latest patients, or those of some centres, may have been followed for less than the others."""
+    if cohort.times is None:
+        return
+    tested = np.unique(np.concatenate([split.test for split in scheme.outer]))
+    sides = [("tested patients", tested)]
+    sides += [("training patients", split.train) for split in scheme.outer if split.name]
+    for who, rows in sides:
+        if questions := check_horizon(cohort.times.take(rows), cohort.outcome, who):
+            raise Stop(questions)
 
 
 def _fewest_in_a_class(cohort: Cohort, sets: Iterable[Array]) -> int:
@@ -118,8 +132,19 @@ def _check_learner(key: str, model: ModelConfig, cohort: Cohort) -> None:
             f"Leave it out, or set {key}.max_rows=null to wait for it."
         )
         raise stop("too_many_rows", "", message)
-    if not cohort.observed.takes_scores and not Learner(str(model.estimator), model.params).gives_risks:
+    observed = cohort.observed
+    learner = Learner(str(model.estimator), model.params)
+    if not observed.takes_scores and not learner.gives_risks:
         raise UserError(f"{key}: {model.label} gives one score, and cannot predict grades. Leave it out.")
+    if learner.family.only_for not in (None, observed.kind):
+        raise UserError(f"{key}: {model.label} needs follow-up. Set dataset.time and dataset.horizon.")
+    if learner.family.needs_ordered_classes and not observed.has_ordered_classes:
+        raise UserError(f"{key}: {model.label} needs ordered classes, and competing events are none.")
+    if model.augmentation.active and not observed.takes_new_rows:
+        raise UserError(
+            f"{key}: {model.augmentation.label} cannot be used with follow-up. A made-up row has no time, "
+            "and resampling by outcome takes the censored for healthy. Use augmentation=none."
+        )
 
 
 def _check_neighbours(model: ModelConfig, cohort: Cohort, fewest_trained: int) -> None:

@@ -27,7 +27,7 @@ def predictions_table(evaluation: Evaluation) -> pd.DataFrame:
                 "repeat": repeat,
                 "fold": predicted.fold,
             }
-            columns |= cohort.observed.outcome_columns(predicted.rows)
+            columns |= evaluation.observed.outcome_columns(predicted.rows)
             columns |= cohort.observed.risk_columns(predicted.risks)
             frames.append(pd.DataFrame(columns))
     return pd.concat(frames)

@@ -9,7 +9,7 @@ from cadrisk.arrays import Array, ratio, to_probabilities
 from cadrisk.model.fitted import Chain, Model, Stack
 from cadrisk.model.predictors.linear import Linear
 from cadrisk.model.steps import SEVERAL
-from cadrisk.outcomes.observed import OneRowEach
+from cadrisk.outcomes.layouts import OneRowEach
 
 SCALES = {"risk": "risk", "log_odds": "log-odds", "contrast": "log-odds of the worst grade against the best"}
 _ADDS_UP_WITHIN = 1e-5  # of a risk; XGBoost computes in single precision

@@ -8,7 +8,7 @@ from cadrisk.arrays import Array
 from cadrisk.families.family import Family, Params, Prefixes
 from cadrisk.model.predictors.boosters import CatBoost, LightGBM, XGBoost
 from cadrisk.model.predictors.with_rows import output_of
-from cadrisk.outcomes.observed import TrainingRows
+from cadrisk.outcomes.layouts import TrainingRows
 
 
 def _safe(names: str) -> frozenset[str]:

@@ -8,7 +8,7 @@ from cadrisk.arrays import Array
 from cadrisk.model.links import Scale
 from cadrisk.model.predictors.predictor import Predictor
 from cadrisk.model.predictors.with_rows import output_of
-from cadrisk.outcomes.observed import TrainingRows
+from cadrisk.outcomes.layouts import TrainingRows
 
 Params = dict[str, Any]
 
@@ -60,6 +60,8 @@ class Family:
     extra_parameters: tuple[str, ...] = ()  # taken beside the constructor's own
     needs: str | None = None  # an optional package
     takes_outcome: bool = False  # it is fitted to the `Observed` outcomes, whatever their kind
+    only_for: str | None = None  # the one kind of outcome that it can predict
+    needs_ordered_classes: bool = False
     averages: bool = False  # as a blender, it passes on whatever is wrong with its members' risks
 
     @property

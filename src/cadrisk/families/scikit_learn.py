@@ -14,7 +14,7 @@ from cadrisk.model.links import Link
 from cadrisk.model.predictors.linear import Linear, Network
 from cadrisk.model.predictors.trees import Tree, Trees
 from cadrisk.model.predictors.with_rows import Neighbours, SupportVectors, output_of
-from cadrisk.outcomes.observed import TrainingRows
+from cadrisk.outcomes.layouts import TrainingRows
 
 _OF_A_TREE = frozenset(
     {"criterion", "max_depth", "min_samples_split", "min_samples_leaf", "min_weight_fraction_leaf"}

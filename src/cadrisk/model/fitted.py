@@ -11,7 +11,7 @@ from cadrisk.model.links import Scale, linear
 from cadrisk.model.predictors.predictor import Predictor
 from cadrisk.model.steps import SEVERAL, Borrowed, LearnedStep
 from cadrisk.outcomes.kinds import KINDS
-from cadrisk.outcomes.observed import Layout, OneRowEach
+from cadrisk.outcomes.layouts import Layout, OneRowEach
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,40 +2,15 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import ClassVar, Protocol, Self
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
 from cadrisk.arrays import Array
+from cadrisk.outcomes.layouts import TrainingRows
 from cadrisk.stats.metrics import Metric, find_metric
 from cadrisk.stats.sample import Predicted, Sample
-
-
-class Learned(Protocol):
-    def __call__(self, rows: Array, /) -> Array:
-        """A learner's output for rows like those that it trained on."""
-
-
-@dataclass(frozen=True)
-class OneRowEach:
-    """The layout of a learner that sees each patient once, so that its output is the model's."""
-
-    def outputs(self, learned: Learned, Z: Array) -> Array:
-        return learned(Z)
-
-
-Layout = OneRowEach
-
-
-@dataclass(frozen=True)
-class TrainingRows:
-    """What a classifier is fitted to, and the layout that leads from its output back to the patients."""
-
-    Z: Array
-    labels: Array
-    weights: Array | None = None
-    layout: Layout = OneRowEach()
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +23,7 @@ class Observed(ABC):
     headline: ClassVar[tuple[str, ...]] = ("roc_auc", "brier")  # the metrics that models are compared on
     has_threshold: ClassVar[bool] = True  # or else a patient is given their likeliest class
     takes_scores: ClassVar[bool] = True  # whether a single score can be calibrated into its risks
+    takes_new_rows: ClassVar[bool] = True  # whether a sampler can make up the outcome of a row
 
     def __len__(self) -> int:
         return len(self.y)
@@ -60,6 +36,11 @@ class Observed(ABC):
     @property
     def classes(self) -> int:
         return 2
+
+    @property
+    def has_ordered_classes(self) -> bool:
+        """Whether the labels of its `training_rows` run from better to worse."""
+        return True
 
     @property
     def content(self) -> tuple[object, ...]:

@@ -19,8 +19,7 @@ _MODELS_ACROSS_A_PAGE = 4
 def flow(evaluation: Evaluation) -> Section:
     cohort = evaluation.cohort
     steps = [*cohort.flow, ("Analysed", len(cohort))]
-    for grade, name in enumerate(cohort.outcome.names):
-        steps.append((f"Outcome: {name}", int((cohort.y == grade).sum())))
+    steps += [(f"Outcome: {name}", int(mask.sum())) for name, mask in cohort.by_outcome.items()]
     steps += [("Distinct patients", cohort.patients), ("Rows tested", len(evaluation.tested))]
     table = pd.DataFrame(steps, columns=["step", "count"])
     return Section("Patient flow", [], [Exhibit("patient_flow", "From the file to the analysis.", table)])

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 
 from cadrisk.arrays import Array, ratio, to_probabilities
 from cadrisk.stats.sample import Sample
+from cadrisk.stats.timed_sample import TimedSample
 
 HIGHER: Literal[1] = 1
 LOWER: Literal[-1] = -1
@@ -105,12 +106,13 @@ GRADED = {
     "ranked_probability_score": Metric("Ranked probability score", LOWER, _squared_error),
     **_OF_ANY_CLASSES,
 }
+OVER_TIME = {"c_index": Metric("C-index (Uno)", HIGHER, lambda s: cast(TimedSample, s).c_index())}
 REGRESSION = {
     "mae": Metric("MAE", LOWER, lambda s: s.mean(np.abs(_residual(s)))),
     "rmse": Metric("RMSE", LOWER, lambda s: np.sqrt(s.mean(_residual(s) ** 2))),
     "r2": Metric("R²", HIGHER, lambda s: 1 - ratio(s.mean(_residual(s) ** 2), _variance(s))),
 }
-METRICS = BINARY | GRADED | REGRESSION
+METRICS = BINARY | GRADED | OVER_TIME | REGRESSION
 
 
 def find_metric(name: str) -> Metric:

@@ -15,8 +15,8 @@ import numpy as np
 from cadrisk.model import steps as learned
 from cadrisk.model.decision import Decision
 from cadrisk.model.fitted import Chain, Model, Stack
-from cadrisk.model.predictors import boosters, linear, trees, with_rows
-from cadrisk.outcomes.observed import OneRowEach
+from cadrisk.model.predictors import boosters, cox, linear, trees, with_rows
+from cadrisk.outcomes.layouts import OneRowEach, Periods
 from cadrisk.pipeline import recipes, steps
 from cadrisk.store import foreign
 
@@ -26,6 +26,7 @@ _TAGS: dict[str, Any] = {
     "chain": Chain,
     "stack": Stack,
     "one_row_each": OneRowEach,
+    "periods": Periods,
     # What the steps learned.
     "derived": learned.Derived,
     "filled": learned.Filled,
@@ -34,6 +35,7 @@ _TAGS: dict[str, Any] = {
     "borrowed": learned.Borrowed,
     # What the learners learned.
     "linear": linear.Linear,
+    "cox": cox.Cox,
     "network": linear.Network,
     "trees": trees.Trees,
     "catboost": boosters.CatBoost,

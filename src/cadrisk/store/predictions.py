@@ -23,6 +23,10 @@ class StoredPredictions:
         manifest = self.run.manifest
         return manifest["kind"] == "run" and manifest["config"]["validation"]["scheme"] == "nested"
 
+    @property
+    def horizon(self) -> float | None:
+        return self.run.manifest["config"]["dataset"].get("horizon")
+
     @cached_property
     def design(self) -> pd.DataFrame:
         """Who was tested in which fold, and their outcome."""
@@ -43,7 +47,9 @@ class StoredPredictions:
     @cached_property
     def observed(self) -> Observed:
         by_row = self.table.drop_duplicates("row").set_index("row").drop(columns="model")
-        return read_back(by_row.reindex(range(len(self.patient)), fill_value=0)).within(self.tested)
+        return read_back(by_row.reindex(range(len(self.patient)), fill_value=0), self.horizon).within(
+            self.tested
+        )
 
     @cached_property
     def repeats(self) -> dict[str, list[Predicted]]:
@@ -61,4 +67,4 @@ class StoredPredictions:
         ours = self.run.manifest["data"]
         theirs = other.run.manifest["data"]
         same_table = ours["digest"] == theirs["digest"] or ours["cells"] == theirs["cells"]
-        return same_table and self.design.equals(other.design)
+        return same_table and self.horizon == other.horizon and self.design.equals(other.design)

@@ -63,6 +63,8 @@ def confusion(evaluation: Evaluation, caption: str) -> Exhibit:
     table = pd.DataFrame(counts.round().astype(int), columns=[f"called {name}" for name in names])
     table.insert(0, "observed", names)
     caption = f"{evaluation.primary_label}: {caption}"
+    if evaluation.cohort.times:
+        caption += " Patients whose outcome is known are weighted to stand for the censored."
     if len(evaluation.primary_repeats) > 1:
         caption += " Counts are from the first repeat."
     return Exhibit("confusion_matrix", caption, table, performance.confusion)
@@ -99,4 +101,9 @@ def calibration_points(
 
 def which_question(evaluation: Evaluation) -> list[str]:
     """A sentence for the analyses that ask a yes/no question of an outcome that is more than that."""
-    return ["The outcome here is any disease against none."] if evaluation.cohort.outcome.graded else []
+    outcome = evaluation.cohort.outcome
+    if outcome.graded:
+        return ["The outcome here is any disease against none."]
+    if outcome.horizon:
+        return [f"The outcome here is {outcome.label}, with weights that make up for censoring."]
+    return []
