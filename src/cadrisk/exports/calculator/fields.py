@@ -1,0 +1,51 @@
+"""A predictor as a field of the form, with all that reading.js needs to read it as `predict` would."""
+
+from typing import Any
+
+import numpy as np
+
+from cadrisk.columns.column import Column
+from cadrisk.columns.encode import LARGEST
+from cadrisk.columns.scoring import IMPUTED
+from cadrisk.columns.trouble import TROUBLE
+from cadrisk.words import in_words
+
+WORDS = {code: wording.flag for code, wording in TROUBLE.items()} | {"imputed": IMPUTED}
+
+
+def field_of(column: Column) -> dict[str, Any]:
+    field = {
+        "label": column.label,
+        "levels": column.level_names or column.levels,
+        "blank_level": column.level_of("") if column.levels else None,
+        "pooled": column.pooled,
+    }
+    if column.levels:
+        return field
+    lowest, _ = column.range or column.seen or (-1, 1)
+    return field | {
+        "unit": column.unit or column.written_unit,
+        "units": sorted(column.units),
+        "hint": _hint(column),
+        "keyboard": "text" if lowest < 0 else "decimal",  # a phone's decimal keyboard has no minus
+        "range": np.nan_to_num(column.range).tolist(),
+        "seen": column.seen,
+        "largest": LARGEST,
+        "missing": column.missing,
+        "thousands_mark": column.thousands_mark,
+        "never_negative": column.never_negative and not column.range,
+    }
+
+
+def _hint(column: Column) -> str:
+    def span(ends: tuple[float, ...]) -> str:
+        return " to ".join(np.format_float_positional(end, trim="-").replace("-", "−") for end in ends)
+
+    parts = []
+    if column.codes:
+        parts.append(f"Patients had {in_words([column.show(code) for code in column.codes])}.")
+    elif column.seen:
+        parts.append(f"Most patients had {span(column.seen)}.")
+    if column.range and np.isfinite(column.range).all():
+        parts.append(f"Allowed: {span(column.range)}.")
+    return " ".join(parts)
