@@ -96,7 +96,7 @@ class FollowUp(Observed):
             status=self.status[rows],
             horizon=self.times[question],
             followed=self.censoring.curve.before(self.time[rows]),
-            is_modelled=self.censoring.model is not None,
+            is_modelled=self.censoring.is_modelled,
             counts=np.ones((len(rows), 1)),
         )
 
