@@ -41,6 +41,7 @@ validation:
   folds: 5
   repeats: null  # null: nested folds are repeated 3 times under 2,000 patients
   inner: null  # null: the other outer folds serve as inner folds; a number: separate inner folds
+  scoring: folds  # pooled: one AUC over all folds, with intervals that leave out the variance from refitting
 
 decision:
   calibration: auto  # none, platt or isotonic; auto is platt for a resampled model

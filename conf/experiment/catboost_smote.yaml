@@ -7,7 +7,7 @@ defaults:
 
 models: [catboost]
 search: {metric: accuracy}
-validation: {repeats: 1, inner: 3}
+validation: {repeats: 1, inner: 3, scoring: pooled}
 decision: {calibration: none, threshold: 0.5}
 analyses: [characteristics, discrimination, calibration, decision_curve, comparison, centres, subgroups,
            clinical_scores, sample_size, shap, effects, importance]

@@ -4,6 +4,7 @@
 first: "disease?" alone, "this grade or worse?" for each grade, or "an event by this time?" for several times.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,11 @@ def ratio(top: Array, bottom: Array) -> Array:
     """A quotient that is NaN where it is undefined."""
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.where(bottom == 0, np.nan, top / bottom)
+
+
+def mean_of_known(values: Sequence[Array]) -> Array:
+    """The mean of some arrays, leaving out those that are NaN at a position."""
+    return ratio(np.nansum(values, axis=0), np.sum(~np.isnan(values), axis=0))
 
 
 def sample_rows(rows: Array, most: int, seed: int) -> Array:

@@ -80,6 +80,6 @@ def _strata(evaluation: Evaluation, cuts: list[float]) -> pd.DataFrame:
             "risk": [f"{low:.0%} to {high:.0%}" for low, high in pairwise(edges)],
             "rows": (sizes / len(repeats)).round().astype(int),
             "mean_risk": ratio(risk @ inside(risk), sizes),
-            **interval("observed", evaluation.estimate(observed, repeats).table.T),
+            **interval("observed", evaluation.estimate(observed, repeats).table.clip(0, 1).T),
         }
     )

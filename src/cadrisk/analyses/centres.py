@@ -102,7 +102,11 @@ def _pool(centres: list[Estimates]) -> dict[str, float]:
 
 def _sources_of_auc(evaluation: Evaluation, site: Array, names: Array) -> dict[str, Array]:
     def within_centres(sample: Sample) -> Array:
-        pairs = [sample.take(site[sample.predicted.rows] == name).concordance() for name in names]
+        pairs = [
+            fold.take(site[fold.predicted.rows] == name).concordance()
+            for fold in sample.folds
+            for name in names
+        ]
         return ratio(*np.sum(pairs, axis=0))
 
     repeats = evaluation.primary_repeats

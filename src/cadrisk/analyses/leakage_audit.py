@@ -82,7 +82,7 @@ def _auc(
         refitter.again(refitter.study.primary, splits, data, augmentation=augmentation)
     )
     bootstrap = Bootstrap(patient, predicted.rows, config.bootstrap, config.seed)
-    estimates = bootstrap.estimate(BINARY["roc_auc"].formula, [data.observed.yes_no(predicted)])
+    estimates = bootstrap.measure([BINARY["roc_auc"]], [data.observed.yes_no(predicted)])
     return interval("roc_auc", estimates.table[0])
 
 

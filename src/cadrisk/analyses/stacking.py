@@ -1,5 +1,6 @@
 """For each stack: its members' held-out scores, and what its blender relies on."""
 
+from dataclasses import replace
 from functools import partial
 from itertools import groupby
 
@@ -65,16 +66,16 @@ def _scores(study: Study, model: str) -> pd.DataFrame:
     rows = []
     for depth, level in enumerate(_titles(study, model)):
         for member, title in level.items():
-            repeats = [_outputs(folds, depth, member) for folds in by_repeat]
+            pairs = zip(by_repeat, study.predictions[model], strict=True)
+            repeats = [_of_member(folds, whole, depth, member) for folds, whole in pairs]
             rows.append({"member": title} | interval("roc_auc", study.measure(["roc_auc"], repeats).table[0]))
     return pd.DataFrame(rows)
 
 
-def _outputs(folds: list[Fold], depth: int, member: str) -> Predicted:
+def _of_member(folds: list[Fold], whole: Predicted, depth: int, member: str) -> Predicted:
     rows = np.concatenate([fold.split.test for fold in folds])
-    fold = np.concatenate([np.full(len(fold.split.test), fold.split.fold) for fold in folds])
     outputs = np.vstack([fold.trained.levels[depth][member].test for fold in folds])
-    return Predicted(rows, fold, outputs, np.zeros(len(rows), int))
+    return replace(whole, risks=outputs[np.argsort(rows)])
 
 
 def _reliance(study: Study, refitter: Refitter, model: str) -> pd.DataFrame:

@@ -123,6 +123,7 @@ class ValidationConfig(Settings):
     folds: Folds
     repeats: Repeats | None
     inner: Folds | None
+    scoring: Literal["folds", "pooled"] = "folds"
     test_size: Share = 0.2
     date: str | None = None
     cutoff: str | None = None

@@ -80,7 +80,7 @@ class Trainer:
             keep_model: Whether `model` will be asked for, so that no fit need be done twice.
         """
         observed = self.data.observed.within(split.train)
-        needs_inner = needs_inner or needs_inner_outputs(self.decision, recipe, observed)
+        needs_inner |= split.is_scored_alone or needs_inner_outputs(self.decision, recipe, observed)
         trained = yield from self._train(recipe, split, needs_inner=needs_inner, keep_model=keep_model)
         inner = None if trained.inner is None else Predicted.of(split.train, trained.inner)
         return Fold(split, name, trained, learn_decision(self.decision, recipe, observed, inner))

@@ -82,11 +82,16 @@ class Evaluation:
         return self.bootstrap.estimate(statistic, self.samples(repeats, within=within, question=question))
 
     def measure(
-        self, metrics: Sequence[str], repeats: Sequence[Predicted], *, within: Array | None = None
+        self,
+        metrics: Sequence[str],
+        repeats: Sequence[Predicted],
+        *,
+        within: Array | None = None,
+        question: int = 0,
     ) -> Estimates:
         """As `estimate`, for yes/no metrics by name."""
-        formulas = [BINARY[metric].formula for metric in metrics]
-        return self.estimate(lambda sample: [formula(sample) for formula in formulas], repeats, within=within)
+        samples = self.samples(repeats, within=within, question=question)
+        return self.bootstrap.measure([BINARY[metric] for metric in metrics], samples)
 
     def point(self, metric: str, repeats: Sequence[Predicted]) -> float:
         """A yes/no metric without its interval."""
@@ -110,8 +115,5 @@ class Evaluation:
         metrics = self.observed.metrics
         if repeats[0].score is not None:
             metrics = metrics | REGRESSION
-        estimates = self.bootstrap.estimate(
-            lambda sample: [metric.formula(sample) for metric in metrics.values()],
-            [self.observed.sample(repeat) for repeat in repeats],
-        )
+        estimates = self.bootstrap.measure(list(metrics.values()), list(map(self.observed.sample, repeats)))
         return [(name, *interval) for name, interval in zip(metrics, estimates.table, strict=True)]

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
+from scipy.stats import rankdata
 
 from cadrisk.columns.column import Column
 from cadrisk.config.schema import ModelConfig
@@ -13,6 +14,7 @@ from cadrisk.engine.queue import Plan, attempt, together
 from cadrisk.engine.training import Fold, Trainer
 from cadrisk.folds.splits import Split
 from cadrisk.pipeline.build import make_recipe
+from cadrisk.stats.inference import jackknife_share
 from cadrisk.stats.sample import Predicted
 
 FoldsOrError = list[Fold] | FitError
@@ -72,6 +74,19 @@ def _one_repeat(folds: list[Fold], *, with_scores: bool) -> Predicted:
         risks=np.vstack([fold.risks for fold in folds]),
         call=np.concatenate([fold.decision.call(fold.risks) for fold in folds]),
     )
+    if folds[0].split.is_scored_alone:
+        predicted = replace(predicted, is_scored_by_fold=True, refit_share=_refit_share(folds))
     if with_scores:
         predicted = replace(predicted, score=np.concatenate([fold.trained.test[:, 0] for fold in folds]))
     return predicted.take(np.argsort(predicted.rows))
+
+
+def _refit_share(folds: list[Fold]) -> float:
+    """A row has an inner prediction from each other fold, by a model that lacks that fold's patients."""
+    rankings = np.full((len(folds), 1 + max(fold.split.train.max() for fold in folds)), np.nan)
+    for ranking, fold in zip(rankings, folds, strict=True):
+        assert fold.trained.inner is not None
+        for _, rows in fold.split.inner:
+            outputs = fold.trained.inner[np.searchsorted(fold.split.train, rows), 0]
+            ranking[rows] = rankdata(outputs) / (len(rows) + 1)
+    return jackknife_share(rankings)

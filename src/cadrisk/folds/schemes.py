@@ -70,11 +70,12 @@ def random_scheme(validation: ValidationConfig, y: Array, patient: Array, seed: 
         return _inner(validation, train, y, patient, seed)
 
     tests = list(held_out(splitter, rows, y, patient))
+    by_fold = validation.scheme == "nested" and validation.scoring == "folds"
     outer = []
     for number, (train, test) in enumerate(with_rest(rows, tests)):
         repeat, fold = divmod(number, folds)
         others = [other for other in tests[repeat * folds :][:folds] if other is not test]
-        outer.append(Split(train, test, inner(train, others), repeat, fold))
+        outer.append(Split(train, test, inner(train, others), repeat, fold, is_scored_alone=by_fold))
     return Scheme(tuple(outer), Split(rows, rows[:0], inner(rows, tests[:folds])))
 
 

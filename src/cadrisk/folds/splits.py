@@ -25,6 +25,7 @@ class Split:
     repeat: int = 0
     fold: int = 0
     name: str = ""
+    is_scored_alone: bool = False  # as one fold of a cross-validation, whose intervals need its inner fits
 
 
 def held_out(splitter: Any, rows: Array, y: Array, patient: Array) -> Iterator[Array]:

@@ -1,4 +1,9 @@
-"""Intervals from resampling patients. All of a patient's rows and repeats move together."""
+"""Intervals from resampling patients. All of a patient's rows and repeats move together.
+
+Resampling leaves the models as they are. In cross-validation each patient also shapes the models of the
+other folds, which adds variance: as much again if the risks are all noise, and nothing if refitting would not
+change them. So the draws are spread out by the `refit_share` of the predictions.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -7,10 +12,14 @@ from functools import cached_property
 import numpy as np
 
 from cadrisk.arrays import Array
+from cadrisk.stats.metrics import Metric
 from cadrisk.stats.sample import Sample
 
 Statistic = Callable[[Sample], Array | Sequence[Array]]
 
+Z = 1.959964  # standard errors on either side, for 95%
+_NO_VARIANCE = 1e-20
+_FEWEST_EXCEPTIONS = 1  # rows on the rarer side of a share, below which the draws vary too little
 _BLOCK_CELLS = 200_000  # of patients by samples: small enough for the processor's cache
 _NARROWEST_BLOCK = 32
 _KEPT_BYTES = 400_000_000  # more draws than this are made again each time
@@ -22,6 +31,7 @@ class Estimates:
 
     value: Array
     draws: Array
+    bounds: Array | None = None  # if they are not simply the quantiles of the draws
 
     def __sub__(self, other: "Estimates") -> "Estimates":
         """A paired difference: one `Bootstrap` draws the same patients for every model."""
@@ -30,16 +40,37 @@ class Estimates:
     @cached_property
     def table(self) -> Array:
         """Estimate, low and high for each statistic. No interval if most samples leave it undefined."""
+        if self.bounds is not None:
+            return np.column_stack([self.value, self.bounds])
         bounds = np.full((len(self.value), 2), np.nan)
         defined = np.isfinite(self.draws).mean(axis=1) > 0.5
         if defined.any():
             bounds[defined] = np.nanquantile(self.draws[defined], [0.025, 0.975], axis=1).T
-        return np.column_stack([self.value, bounds])
+        low, high = bounds.T
+        return np.column_stack([self.value, np.minimum(low, self.value), np.maximum(high, self.value)])
 
 
 def averaged(statistic: Statistic, samples: Iterable[Sample]) -> Array:
     """The mean over repeats, by (statistic, bootstrap sample)."""
     return np.mean([np.vstack([statistic(sample)]) for sample in samples], axis=0)
+
+
+def _counted_once(sample: Sample) -> Sample:
+    return Sample(sample.y, sample.predicted, (sample.weights > 0).astype(float))
+
+
+def _of_share(share: float, draws: Array, rows: float) -> tuple[float, float]:
+    """Wilson's interval, for as many trials as would give the draws' variance, where they have any."""
+    variance = np.nanvar(draws)
+    trials = max(rows, 1)
+    if variance > _NO_VARIANCE and 0 < share < 1:
+        by_variance = share * (1 - share) / variance
+        is_extreme = min(share, 1 - share) * rows < _FEWEST_EXCEPTIONS
+        trials = min(by_variance, trials) if is_extreme else by_variance
+    pull = Z**2 / trials
+    centre = (share + pull / 2) / (1 + pull)
+    margin = np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+    return max(0, min(centre - margin, share)), min(1, max(centre + margin, share))
 
 
 class Bootstrap:
@@ -58,7 +89,20 @@ class Bootstrap:
         for counts in self._blocks():
             pairs = zip(repeats, positions, strict=True)
             draws.append(averaged(statistic, (sample.resampled(counts[rows]) for sample, rows in pairs)))
-        return Estimates(averaged(statistic, repeats)[:, 0], np.hstack(draws))
+        value = averaged(statistic, repeats)
+        widening = np.sqrt(1 + np.mean([sample.predicted.refit_share for sample in repeats]))
+        return Estimates(value[:, 0], value + widening * (np.hstack(draws) - value))
+
+    def measure(self, metrics: Sequence[Metric], repeats: Sequence[Sample]) -> Estimates:
+        """As `estimate`, with intervals that respect each metric's limits."""
+        estimates = self.estimate(lambda sample: [metric.formula(sample) for metric in metrics], repeats)
+        bounds = estimates.table[:, 1:]
+        for number, metric in enumerate(metrics):
+            bounds[number] = bounds[number].clip(*metric.limits)
+            if metric.out_of and np.isfinite(bounds[number]).all():
+                rows = averaged(metric.out_of, map(_counted_once, repeats)).item()
+                bounds[number] = _of_share(estimates.value[number], estimates.draws[number], rows)
+        return Estimates(estimates.value, estimates.draws, bounds)
 
     def _blocks(self) -> Iterable[Array]:
         if self.samples * self._patients > _KEPT_BYTES:

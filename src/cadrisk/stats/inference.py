@@ -21,6 +21,20 @@ def corrected_difference(differences: Array, test_to_train: float) -> tuple[floa
     return mean, mean - margin, mean + margin, 2 * stats.t.sf(abs(mean) / error, freedom)
 
 
+def jackknife_share(predictions: Array) -> float:
+    """The share of the variance between patients' predictions that is the luck of the training set.
+
+    `predictions` is by (model, patient), with NaN for none. Each of a patient's models lacks another group.
+    """
+    models = (~np.isnan(predictions)).sum(axis=0)
+    predictions = predictions[:, models > 1]
+    if not predictions.size:
+        return 1.0
+    from_refitting = np.mean((models[models > 1] - 1) * np.nanvar(predictions, axis=0))
+    between_patients = np.nanmean(predictions, axis=0).var()
+    return float(from_refitting / between_patients) if from_refitting < between_patients else 1.0
+
+
 def bootstrap_p(draws: Array) -> float:
     """Two-sided, from the share of bootstrap differences on either side of zero."""
     draws = draws[np.isfinite(draws)]

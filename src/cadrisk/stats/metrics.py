@@ -1,7 +1,7 @@
 """Each metric with its name, its direction and its formula. The outcome's type says which apply."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, cast
 
 import numpy as np
@@ -14,12 +14,36 @@ HIGHER: Literal[1] = 1
 LOWER: Literal[-1] = -1
 ON_TARGET: Literal[0] = 0
 
+_FRACTION = (0.0, 1.0)
+_POSITIVE = (0.0, np.inf)
+_AGREEMENT = (-1.0, 1.0)
+_UP_TO_ONE = (-np.inf, 1.0)
+
 
 @dataclass(frozen=True)
 class Metric:
     label: str
     direction: Literal[1, -1, 0]  # which way is better
     formula: Callable[[Sample], Array]
+    limits: tuple[float, float] = (-np.inf, np.inf)
+    # For a share: what it is a share of, in a sample that counts each row once.
+    out_of: Callable[[Sample], Array] | None = None
+
+
+def _share(label: str, formula: Callable[[Sample], Array], out_of: Callable[[Sample], Array]) -> Metric:
+    return Metric(label, HIGHER, formula, _FRACTION, out_of)
+
+
+def _share_of_class(label: str, true: int) -> Metric:
+    return _share(label, lambda s: _called_right(s, true), lambda s: s.confusion[true].sum(axis=0))
+
+
+def _share_of_call(label: str, called: int) -> Metric:
+    return _share(label, lambda s: _truly_so(s, called), lambda s: s.confusion[:, called].sum(axis=0))
+
+
+def _rarer_class(sample: Sample) -> Array:
+    return sample.confusion.sum(axis=1).min(axis=0)
 
 
 def _called_right(sample: Sample, among_true: int) -> Array:
@@ -65,52 +89,53 @@ def _variance(sample: Sample) -> Array:
     return sample.mean(sample.y**2) - sample.mean(sample.y) ** 2
 
 
+def _scaled_brier(sample: Sample) -> Array:
+    return 1 - ratio(_squared_error(sample), _variance(sample))
+
+
+def _observed_expected(sample: Sample) -> Array:
+    return ratio(sample.mean(sample.y), sample.mean_risk())
+
+
 def _residual(sample: Sample) -> Array:
     if sample.predicted.score is None:
         return sample.y - sample.predicted.risks.sum(axis=1)
     return sample.y - sample.predicted.score
 
 
-def _ici(sample: Sample) -> Array:
-    distance = np.abs(sample.calibration_curve() - sample.risk[:, None])
-    return ratio(np.einsum("ij,ij->j", distance, sample.weights), sample.total)
-
-
 _OF_ANY_CLASSES = {
-    "accuracy": Metric("Accuracy", HIGHER, lambda s: ratio(np.trace(s.confusion), s.total)),
-    "macro_f1": Metric("Macro F1", HIGHER, lambda s: np.nan_to_num(_f_scores(s)).mean(axis=0)),
-    "log_loss": Metric("Log loss", LOWER, _log_loss),
+    "accuracy": _share("Accuracy", lambda s: ratio(np.trace(s.confusion), s.total), lambda s: s.total),
+    "macro_f1": Metric("Macro F1", HIGHER, lambda s: np.nan_to_num(_f_scores(s)).mean(axis=0), _FRACTION),
+    "log_loss": Metric("Log loss", LOWER, _log_loss, _POSITIVE),
 }
 BINARY = {
-    "roc_auc": Metric("ROC-AUC", HIGHER, lambda s: ratio(*s.concordance())),
-    "pr_auc": Metric("PR-AUC", HIGHER, Sample.average_precision),
-    "brier": Metric("Brier score", LOWER, _squared_error),
-    "scaled_brier": Metric(
-        "Scaled Brier score", HIGHER, lambda s: 1 - ratio(_squared_error(s), _variance(s))
-    ),
+    "roc_auc": _share("ROC-AUC", Sample.auc, _rarer_class),
+    "pr_auc": Metric("PR-AUC", HIGHER, Sample.average_precision, _FRACTION),
+    "brier": Metric("Brier score", LOWER, _squared_error, _FRACTION),
+    "scaled_brier": Metric("Scaled Brier score", HIGHER, _scaled_brier, _UP_TO_ONE),
     "calibration_slope": Metric("Calibration slope", ON_TARGET, lambda s: s.recalibration()[:, 1]),
     "calibration_intercept": Metric("Calibration intercept", ON_TARGET, Sample.calibration_in_the_large),
-    "observed_expected": Metric("Observed:expected", ON_TARGET, lambda s: ratio(s.mean(s.y), s.mean_risk())),
-    "ici": Metric("ICI", LOWER, _ici),
-    "recall": Metric("Sensitivity (recall)", HIGHER, lambda s: _called_right(s, among_true=1)),
-    "specificity": Metric("Specificity", HIGHER, lambda s: _called_right(s, among_true=0)),
-    "precision": Metric("PPV (precision)", HIGHER, lambda s: _truly_so(s, among_called=1)),
-    "npv": Metric("NPV", HIGHER, lambda s: _truly_so(s, among_called=0)),
-    "f1": Metric("F1", HIGHER, lambda s: _f_scores(s)[1]),
-    "f2": Metric("F2", HIGHER, lambda s: _f_scores(s, beta=2)[1]),
-    "mcc": Metric("MCC", HIGHER, _mcc),
+    "observed_expected": Metric("Observed:expected", ON_TARGET, _observed_expected, _POSITIVE),
+    "ici": Metric("ICI", LOWER, Sample.ici, _FRACTION),
+    "recall": _share_of_class("Sensitivity (recall)", true=1),
+    "specificity": _share_of_class("Specificity", true=0),
+    "precision": _share_of_call("PPV (precision)", called=1),
+    "npv": _share_of_call("NPV", called=0),
+    "f1": Metric("F1", HIGHER, lambda s: _f_scores(s)[1], _FRACTION),
+    "f2": Metric("F2", HIGHER, lambda s: _f_scores(s, beta=2)[1], _FRACTION),
+    "mcc": Metric("MCC", HIGHER, _mcc, _AGREEMENT),
     **_OF_ANY_CLASSES,
 }
 GRADED = {
-    "quadratic_kappa": Metric("Quadratic kappa", HIGHER, _kappa),
-    "ranked_probability_score": Metric("Ranked probability score", LOWER, _squared_error),
+    "quadratic_kappa": Metric("Quadratic kappa", HIGHER, _kappa, _AGREEMENT),
+    "ranked_probability_score": Metric("Ranked probability score", LOWER, _squared_error, _FRACTION),
     **_OF_ANY_CLASSES,
 }
-OVER_TIME = {"c_index": Metric("C-index (Uno)", HIGHER, lambda s: cast(TimedSample, s).c_index())}
+OVER_TIME = {"c_index": Metric("C-index (Uno)", HIGHER, lambda s: cast(TimedSample, s).c_index(), _FRACTION)}
 REGRESSION = {
-    "mae": Metric("MAE", LOWER, lambda s: s.mean(np.abs(_residual(s)))),
-    "rmse": Metric("RMSE", LOWER, lambda s: np.sqrt(s.mean(_residual(s) ** 2))),
-    "r2": Metric("R²", HIGHER, lambda s: 1 - ratio(s.mean(_residual(s) ** 2), _variance(s))),
+    "mae": Metric("MAE", LOWER, lambda s: s.mean(np.abs(_residual(s))), _POSITIVE),
+    "rmse": Metric("RMSE", LOWER, lambda s: np.sqrt(s.mean(_residual(s) ** 2)), _POSITIVE),
+    "r2": Metric("R²", HIGHER, lambda s: 1 - ratio(s.mean(_residual(s) ** 2), _variance(s)), _UP_TO_ONE),
 }
 METRICS = BINARY | GRADED | OVER_TIME | REGRESSION
 
@@ -121,5 +146,13 @@ def find_metric(name: str) -> Metric:
     metric = METRICS[plain]
     if not grade:
         return metric
-    label = f"{metric.label}, grade {grade} or worse"
-    return Metric(label, metric.direction, lambda sample: metric.formula(sample.or_worse[int(grade) - 1]))
+
+    def of_grade(formula: Callable[[Sample], Array]) -> Callable[[Sample], Array]:
+        return lambda sample: formula(sample.or_worse[int(grade) - 1])
+
+    return replace(
+        metric,
+        label=f"{metric.label}, grade {grade} or worse",
+        formula=of_grade(metric.formula),
+        out_of=of_grade(metric.out_of) if metric.out_of else None,
+    )

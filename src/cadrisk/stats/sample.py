@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy.special import expit
 
-from cadrisk.arrays import Array, logit, ratio
+from cadrisk.arrays import Array, logit, mean_of_known, ratio
 from cadrisk.stats.logistic import Logistic
 from cadrisk.stats.splines import spline_knots, spline_terms
 
@@ -24,6 +24,9 @@ class Predicted:
     risks: Array
     call: Array  # the class given to the patient
     score: Array | None = None  # a regressor's output before it became a risk
+    # Each fold has its own model. Ranking the risks of all folds together would bias an AUC downwards.
+    is_scored_by_fold: bool = False
+    refit_share: float = 0.0  # of the risks' variance: how much would be different after training on others
 
     @classmethod
     def of(cls, rows: Array, risks: Array, call: Array | None = None) -> Self:
@@ -34,7 +37,8 @@ class Predicted:
         return cls(rows, np.zeros(len(rows), int), risks, call)
 
     def take(self, chosen: Array) -> Self:
-        return replace(self, **{key: value[chosen] for key, value in vars(self).items() if value is not None})
+        by_row = {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+        return replace(self, **{name: value[chosen] for name, value in by_row.items()})
 
     def by_fold(self) -> list[Self]:
         return [self.take(self.fold == fold) for fold in np.unique(self.fold)]
@@ -78,6 +82,24 @@ class Sample:
             Sample((self.y > question).astype(int), self.predicted.answer(question), self.weights)
             for question in range(self.predicted.risks.shape[1])
         ]
+
+    @cached_property
+    def ranked_together(self) -> list[Array]:
+        """The positions of each set of rows whose risks may be compared."""
+        if self.drawn_from:
+            return self.drawn_from.ranked_together
+        fold = self.predicted.fold * self.predicted.is_scored_by_fold
+        return [np.flatnonzero(fold == number) for number in np.unique(fold)]
+
+    @cached_property
+    def folds(self) -> list["Sample"]:
+        """Those sets as samples."""
+        if len(self.ranked_together) < 2:
+            return [self]
+        if self.drawn_from is None:
+            return [self.take(rows) for rows in self.ranked_together]
+        pairs = zip(self.drawn_from.folds, self.ranked_together, strict=True)
+        return [replace(fold, weights=self.weights[rows], drawn_from=fold) for fold, rows in pairs]
 
     @property
     def risk(self) -> Array:
@@ -135,6 +157,9 @@ class Sample:
             beaten = (beaten + well_below[upper]) / 2
         return np.einsum("ij,ij->j", np.diff(sick_below, axis=0), beaten), well_below[-1] * sick_below[-1]
 
+    def auc(self) -> Array:
+        return mean_of_known([ratio(*fold.concordance()) for fold in self.folds])
+
     def average_precision(self) -> Array:
         sick, sick_below = self._ranked[1]
         true = self.at_or_above(1, sick)
@@ -154,6 +179,23 @@ class Sample:
         curve = self.original._curve
         design = curve.design if risks is None else self.original._spline(risks)
         return expit(design @ self._coefficients(curve).T)
+
+    def ici(self) -> Array:
+        """The mean distance of the risks from the calibration curve.
+
+        Resampling adds noise to the curve, and so only ever lengthens it. But it can change by no more than
+        the curve moves, so the bootstrap samples lie that far from the estimate, on either side in turn.
+        """
+        reference = self.risk[:, None] if self.drawn_from is None else self.drawn_from._observed_risks
+        distance = np.einsum("ij,ij->j", np.abs(self._observed_risks - reference), self.weights)
+        distance = ratio(distance, self.total)
+        if self.drawn_from is None:
+            return distance
+        return self.drawn_from.ici() + distance * (-1) ** np.arange(len(distance))
+
+    @cached_property
+    def _observed_risks(self) -> Array:
+        return self.calibration_curve()
 
     def _coefficients(self, regression: Logistic) -> Array:
         if self.drawn_from is None and self.weights.shape[1] == 1:

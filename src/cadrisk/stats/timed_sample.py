@@ -6,7 +6,7 @@ from typing import Self, cast
 
 import numpy as np
 
-from cadrisk.arrays import Array, ratio
+from cadrisk.arrays import Array, mean_of_known, ratio
 from cadrisk.stats.concordance import uno_concordance
 from cadrisk.stats.sample import Sample
 from cadrisk.stats.survival import still_followed
@@ -33,8 +33,8 @@ class TimedSample(Sample):
 
     def c_index(self) -> Array:
         """A bootstrap sample's index comes from each patient's influence, without pairing them again."""
-        index, influence = self._original._concordance
-        return index + influence @ self.counts
+        by_fold = zip(self._original._concordances, self.ranked_together, strict=True)
+        return mean_of_known([index + influence @ self.counts[rows] for (index, influence), rows in by_fold])
 
     def net_benefit(self, thresholds: Array) -> Array:
         """With the observed risk of those who are called positive, as Vickers and colleagues have it."""
@@ -50,8 +50,13 @@ class TimedSample(Sample):
         return cast(TimedSample, self.original)
 
     @cached_property
-    def _concordance(self) -> tuple[float, Array]:
-        return uno_concordance(self.time, self.status, self.risk, self.horizon, self.followed)
+    def _concordances(self) -> list[tuple[float, Array]]:
+        return [
+            uno_concordance(
+                self.time[rows], self.status[rows], self.risk[rows], self.horizon, self.followed[rows]
+            )
+            for rows in self.ranked_together
+        ]
 
     def _event_weights(self, thresholds: Array) -> Array:
         """By (threshold, event): how many patients it stands for among those called positive."""

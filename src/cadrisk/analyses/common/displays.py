@@ -87,7 +87,7 @@ def calibration_points(
     grid = np.linspace(np.quantile(risk, 0.01), np.quantile(risk, 0.99), _CURVE_POINTS)
     band = evaluation.estimate(
         lambda sample: sample.calibration_curve(grid), repeats, question=question
-    ).table
+    ).table.clip(0, 1)
     curve = pd.DataFrame(band, columns=["observed", "low", "high"]).assign(kind="curve", predicted=grid)
 
     tenth = np.searchsorted(np.quantile(risk, np.linspace(0.1, 0.9, 9)), risk)
