@@ -7,9 +7,10 @@ import numpy as np
 
 from cadrisk.arrays import Array
 from cadrisk.model.decision import Decision
+from cadrisk.model.imputed import prepared_copies
 from cadrisk.model.links import Scale, linear
 from cadrisk.model.predictors.predictor import Predictor
-from cadrisk.model.steps import SEVERAL, Borrowed, LearnedStep
+from cadrisk.model.steps import Borrowed, LearnedStep, sources_of
 from cadrisk.outcomes.kinds import KINDS
 from cadrisk.outcomes.layouts import Layout, OneRowEach
 
@@ -22,17 +23,14 @@ class Chain:
     layout: Layout = field(default_factory=OneRowEach)
 
     def prepare(self, X: Array) -> Array:
-        """The rows as the predictor sees them."""
+        """The rows as the predictor sees them. Of several imputations, that is the first."""
         for step in self.steps:
             X = step.transform(X)
         return X
 
     def sources(self, inputs: int) -> Array:
         """The input column behind each prepared column, or SEVERAL."""
-        sources = np.arange(inputs)
-        for step in self.steps:
-            sources = np.append(sources, SEVERAL)[step.sources(len(sources))]
-        return sources
+        return sources_of(self.steps, inputs)
 
     def by_input(self, values: Array, inputs: int) -> Array:
         """Sums over the prepared columns, so that a category's levels and its missing value count as one."""
@@ -45,7 +43,8 @@ class Chain:
         return names
 
     def output(self, X: Array) -> Array:
-        return self.layout.outputs(self.predictor.output, self.prepare(X))
+        copies = prepared_copies(self.steps, X)
+        return copies.averaged(self.layout.outputs(self.predictor.output, copies.X))
 
     @property
     def keeps_rows(self) -> bool:

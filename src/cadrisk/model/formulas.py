@@ -1,6 +1,7 @@
 """Evaluating a formula over the columns x0, x1, ... It is walked as arithmetic, never run as code."""
 
 import ast
+import re
 from collections.abc import Callable
 from functools import partial, reduce
 from itertools import pairwise
@@ -50,6 +51,11 @@ def columns_in(formula: str) -> set[int]:
     """The positions of the columns that a formula reads."""
     names = {node.id for node in ast.walk(ast.parse(formula)) if isinstance(node, ast.Name)}
     return {int(name[1:]) for name in names - FUNCTIONS.keys()}
+
+
+def renumbered(formula: str, kept: tuple[int, ...]) -> str:
+    """The formula for a table of only the `kept` columns."""
+    return re.sub(r"\bx(\d+)\b", lambda name: f"x{kept.index(int(name[1]))}", formula)
 
 
 def _apply(function: Callable[..., Any], *parts: Array) -> Array:

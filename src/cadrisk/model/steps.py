@@ -9,11 +9,22 @@ import numpy as np
 from scipy.special import ndtri
 
 from cadrisk.arrays import Array
-from cadrisk.model.formulas import evaluate
+from cadrisk.model.formulas import columns_in, evaluate, renumbered
 from cadrisk.stats.splines import spline_terms
 
 SEVERAL = -1  # the source of a column that is made of several others
 _TAIL = 1e-7  # where scikit-learn's quantile transform ends
+
+Positions = tuple[int, ...]  # of columns, in rising order
+
+
+def places(columns: Sequence[int], kept: Positions) -> Positions:
+    """Where some columns stand once only the `kept` remain. The others are left out."""
+    return tuple(kept.index(column) for column in columns if column in kept)
+
+
+def _of(by_column: tuple[Array, ...], kept: Positions) -> tuple[Array, ...]:
+    return tuple(by_column[position] for position in kept)
 
 
 class LearnedStep(ABC):
@@ -31,6 +42,22 @@ class LearnedStep(ABC):
 
     def get_feature_names_out(self, input_features: Sequence[str]) -> list[str]:
         return [input_features[source] for source in self.sources(len(input_features))]
+
+
+def sources_of(steps: Sequence[LearnedStep], inputs: int) -> Array:
+    """The input column behind each column that some steps leave, or SEVERAL."""
+    sources = np.arange(inputs)
+    for step in steps:
+        sources = np.append(sources, SEVERAL)[step.sources(len(sources))]
+    return sources
+
+
+class ByColumn(LearnedStep):
+    """A step that treats each column apart from the others."""
+
+    @abstractmethod
+    def among(self, kept: Positions) -> "ByColumn":
+        """The same step, for a table of only the `kept` columns."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,9 +78,25 @@ class Derived(LearnedStep):
     def get_feature_names_out(self, input_features: Sequence[str]) -> list[str]:
         return [*(input_features[position] for position in self.keep), *self.formulas]
 
+    @property
+    def inputs(self) -> set[int]:
+        """The columns that it reads."""
+        return set(self.keep).union(*map(columns_in, self.formulas.values()))
+
+    def giving(self, outputs: Positions) -> "Derived":
+        """The step that makes only some of these columns."""
+        keep = tuple(column for place, column in enumerate(self.keep) if place in outputs)
+        formulas = enumerate(self.formulas.items(), len(self.keep))
+        return Derived(keep, dict(formula for place, formula in formulas if place in outputs))
+
+    def reading(self, inputs: Positions) -> "Derived":
+        """The same step, for a table of only these columns, which hold all that it reads."""
+        formulas = {name: renumbered(formula, inputs) for name, formula in self.formulas.items()}
+        return Derived(places(self.keep, inputs), formulas)
+
 
 @dataclass(frozen=True, eq=False)
-class Filled(LearnedStep):
+class Filled(ByColumn):
     """Imputes missing values, and appends a 0/1 indicator for each of the `indicated` columns.
 
     Levels are renumbered among those seen in training, so no held-out patient shifts another's code.
@@ -79,15 +122,30 @@ class Filled(LearnedStep):
         np.copyto(values, self.fill, where=missing)
         return filled
 
+    def gaps(self, X: Array) -> Array:
+        """The cells that it fills."""
+        missing = np.isnan(X)
+        for position, seen in zip(self.categorical, self.seen, strict=True):
+            missing[:, position] = ~np.isin(X[:, position], seen)
+        return missing
+
     def sources(self, inputs: int) -> Array:
         return np.r_[np.arange(inputs), self.indicated]
 
     def get_feature_names_out(self, input_features: Sequence[str]) -> list[str]:
         return [*input_features, *(f"{input_features[position]} missing" for position in self.indicated)]
 
+    def among(self, kept: Positions) -> "Filled":
+        return Filled(
+            categorical=places(self.categorical, kept),
+            seen=tuple(self.seen[number] for number in np.flatnonzero(np.isin(self.categorical, kept))),
+            fill=self.fill[list(kept)],
+            indicated=np.array(places(self.indicated.tolist(), kept), int),
+        )
+
 
 @dataclass(frozen=True, eq=False)
-class Scaled(LearnedStep):
+class Scaled(ByColumn):
     """Pulls values in to their limits, maps the `normalised` columns to a normal shape, and rescales."""
 
     low: Array
@@ -108,6 +166,17 @@ class Scaled(LearnedStep):
     def sources(self, inputs: int) -> Array:
         return np.arange(inputs)
 
+    def among(self, kept: Positions) -> "Scaled":
+        columns = list(kept)
+        return Scaled(
+            low=self.low[columns],
+            high=self.high[columns],
+            normalised=places(self.normalised, kept),
+            quantiles=self.quantiles[:, np.isin(self.normalised, kept)],
+            centre=self.centre[columns],
+            spread=self.spread[columns],
+        )
+
 
 def _to_normal(values: Array, quantiles: Array) -> Array:
     """As scikit-learn's QuantileTransformer: a value that fills several quantiles takes their middle."""
@@ -122,7 +191,7 @@ def _to_normal(values: Array, quantiles: Array) -> Array:
 
 
 @dataclass(frozen=True, eq=False)
-class Expanded(LearnedStep):
+class Expanded(ByColumn):
     """One-hot encodes the columns that have `levels`, and adds spline terms to those that have `knots`."""
 
     levels: tuple[Array, ...]  # for each column; empty if it stays a number
@@ -148,6 +217,9 @@ class Expanded(LearnedStep):
     def redundant_columns(self) -> int:
         return sum(len(levels) > 0 for levels in self.levels)
 
+    def among(self, kept: Positions) -> "Expanded":
+        return Expanded(_of(self.levels, kept), _of(self.knots, kept))
+
     def _endings(self) -> list[list[str]]:
         endings = []
         for levels, knots in zip(self.levels, self.knots, strict=True):
@@ -156,6 +228,27 @@ class Expanded(LearnedStep):
             else:
                 endings.append(["", *(f" spline {number}" for number in range(1, len(knots) - 1))])
         return endings
+
+
+@dataclass(frozen=True, eq=False)
+class Scored(ByColumn):
+    """Turns each value into the whole points of its band. A category has a band for each level."""
+
+    cuts: tuple[Array, ...]  # for each column: the lowest value of each band but the first
+    points: tuple[Array, ...]
+    if_missing: Array
+
+    def transform(self, X: Array) -> Array:
+        scored = np.empty(X.shape, order="F")
+        for position, values in enumerate(X.T):
+            scored[:, position] = self.points[position][np.searchsorted(self.cuts[position], values, "right")]
+        return np.where(np.isnan(X), self.if_missing, scored)
+
+    def sources(self, inputs: int) -> Array:
+        return np.arange(inputs)
+
+    def among(self, kept: Positions) -> "Scored":
+        return Scored(_of(self.cuts, kept), _of(self.points, kept), self.if_missing[list(kept)])
 
 
 @dataclass(frozen=True, eq=False)

@@ -93,7 +93,10 @@ class Fill(Transform):
     levels: str = "most_frequent"
     indicators: bool = False
 
-    def learn(self, X: Array, observed: Observed) -> Filled:
+    def learn(self, X: Array, observed: Observed) -> LearnedStep:
+        return self.usual_values(X)
+
+    def usual_values(self, X: Array) -> Filled:
         seen = []
         fill = np.zeros(X.shape[1])
         for position, values in enumerate(X.T):

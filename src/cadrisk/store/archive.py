@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from cadrisk.model import imputed
 from cadrisk.model import steps as learned
 from cadrisk.model.decision import Decision
 from cadrisk.model.fitted import Chain, Model, Stack
@@ -32,6 +33,9 @@ _TAGS: dict[str, Any] = {
     "filled": learned.Filled,
     "scaled": learned.Scaled,
     "expanded": learned.Expanded,
+    "scored": learned.Scored,
+    "imputed": imputed.Imputed,
+    "imputing_regression": imputed.Regression,
     "borrowed": learned.Borrowed,
     # What the learners learned.
     "linear": linear.Linear,
