@@ -1,12 +1,14 @@
 """Timing calls and whole processes, and printing a result beside its target."""
 
 import os
+import statistics
 import subprocess
 import sys
 import time
 from contextlib import suppress
 from functools import wraps
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
@@ -14,12 +16,19 @@ from cadrisk.cohort.load import load_cohort
 from cadrisk.config.compose import compose
 from cadrisk.engine.pool import Pool
 from cadrisk.engine.queue import Engine
-from cadrisk.evaluation.evaluation import evaluate
+from cadrisk.evaluation.refitter import Refitter
+from cadrisk.evaluation.study import run_study
 from cadrisk.folds.schemes import make_scheme
 
 HERE = Path(__file__).resolve().parent
 CADRISK = (sys.executable, "-m", "cadrisk")
+ROUNDS = int(os.environ.get("BENCH_ROUNDS", 3))
 missed: list[str] = []
+
+
+class Usage(NamedTuple):
+    seconds: float
+    gigabytes: float  # the peak of all its processes together
 
 
 def seconds(call, times=1):
@@ -29,35 +38,50 @@ def seconds(call, times=1):
         start = time.perf_counter()
         call()
         taken.append(time.perf_counter() - start)
-    return sorted(taken)[times // 2]
+    return statistics.median(taken)
 
 
-def process(*command):
-    """Runs a command, and returns its seconds and the peak gigabytes of all its processes together."""
-    start, peak = time.perf_counter(), 0
-    environment = os.environ | {"PYTHONPATH": str(HERE)}
+def in_turn(*calls):
+    """Each call's median seconds over some rounds. They alternate, so that a busy spell slows all alike."""
+    rounds = [[seconds(call) for call in calls] for _ in range(ROUNDS)]
+    return [statistics.median(taken) for taken in zip(*rounds, strict=True)]
+
+
+def process(*command, path=HERE):
+    """Runs a command with `path` first on its PYTHONPATH."""
+    start = time.perf_counter()
+    peak = 0
+    paths = os.pathsep.join(filter(None, [str(path), os.environ.get("PYTHONPATH")]))
     child = psutil.Popen(
-        list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, env=environment
+        list(map(str, command)),
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        env=os.environ | {"PYTHONPATH": paths},
     )
     while True:
         try:
-            errors = child.communicate(timeout=0.5)[1]
+            _, errors = child.communicate(timeout=0.5)
             break
         except subprocess.TimeoutExpired:
             with suppress(psutil.Error):
-                peak = max(
-                    peak, sum(one.memory_info().rss for one in [child, *child.children(recursive=True)])
-                )
+                family = [child, *child.children(recursive=True)]
+                peak = max(peak, sum(member.memory_info().rss for member in family))
     if child.returncode:
         raise SystemExit(errors.decode())
-    return time.perf_counter() - start, peak / 1e9
+    return Usage(time.perf_counter() - start, peak / 1e9)
+
+
+def refitter_of(*overrides, table=None, pool=None):
+    """A study in this process with its fitted models, and the cache off. Several workers need a `pool`."""
+    config = compose([*overrides, "engine.cache=false"]).config
+    cohort = load_cohort(config.dataset, table)
+    engine = Engine(config.engine, pool or Pool())
+    scheme = make_scheme(config.validation, cohort, config.seed)
+    return Refitter(run_study(config, cohort, scheme, engine), engine)
 
 
 def develop(*overrides, table=None, pool=None):
-    """An evaluation in this process, with the cache off. Several workers need a `pool`."""
-    config = compose([*overrides, "engine.cache=false"]).config
-    cohort, engine = load_cohort(config.dataset, table), Engine(config.engine, pool or Pool())
-    return evaluate(config, cohort, make_scheme(config.validation, cohort, config.seed), engine)
+    return refitter_of(*overrides, table=table, pool=pool).study
 
 
 def with_pool(benchmark):
@@ -71,7 +95,8 @@ def with_pool(benchmark):
 
 def report(what, result, target="", met=True):
     print(f"{what:<58} {result:<52} {target}{'' if met else '  MISSED'}", flush=True)
-    missed.extend([] if met else [what])
+    if not met:
+        missed.append(what)
 
 
 def race(what, ours, theirs, target):
