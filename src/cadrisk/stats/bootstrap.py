@@ -11,13 +11,13 @@ from functools import cached_property
 
 import numpy as np
 
-from cadrisk.arrays import Array
+from cadrisk.arrays import Array, ratio
+from cadrisk.stats.inference import Z
 from cadrisk.stats.metrics import Metric
 from cadrisk.stats.sample import Sample
 
 Statistic = Callable[[Sample], Array | Sequence[Array]]
 
-Z = 1.959964  # standard errors on either side, for 95%
 _NO_VARIANCE = 1e-20
 _FEWEST_EXCEPTIONS = 1  # rows on the rarer side of a share, below which the draws vary too little
 _BLOCK_CELLS = 200_000  # of patients by samples: small enough for the processor's cache
@@ -102,6 +102,15 @@ class Bootstrap:
             if metric.out_of and np.isfinite(bounds[number]).all():
                 rows = averaged(metric.out_of, map(_counted_once, repeats)).item()
                 bounds[number] = _of_share(estimates.value[number], estimates.draws[number], rows)
+        return Estimates(estimates.value, estimates.draws, bounds)
+
+    def shares(self, parts: Callable[[Sample], tuple[Array, Array]], repeats: Sequence[Sample]) -> Estimates:
+        """As `estimate`, for many shares at once. `parts` gives their numerators and their denominators."""
+        estimates = self.estimate(lambda sample: ratio(*parts(sample)), repeats)
+        rows = averaged(lambda sample: parts(sample)[1], map(_counted_once, repeats))[:, 0]
+        bounds = estimates.table[:, 1:]
+        for number in np.flatnonzero(np.isfinite(bounds).all(axis=1)):
+            bounds[number] = _of_share(estimates.value[number], estimates.draws[number], rows[number])
         return Estimates(estimates.value, estimates.draws, bounds)
 
     def _blocks(self) -> Iterable[Array]:

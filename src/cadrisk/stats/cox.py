@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 from scipy import sparse
@@ -74,10 +73,14 @@ class CoxFit:
         by_row = self.hazard_ratios * self.sets.spread(by_event / self._at_risk)
         return (self.X.T * by_row) @ self.X - (self._means.T * by_event) @ self._means
 
-    def baseline(self, times: Array, side: Literal["left", "right"] = "right") -> Array:
-        """The cumulative hazard of a row of zeros, at some times, or with `side="left"` just before them."""
+    @property
+    def errors(self) -> Array:
+        return np.sqrt(np.diag(np.linalg.pinv(self.information(), hermitian=True)))
+
+    def baseline(self, times: Array) -> Array:
+        """The cumulative hazard of a row of zeros, at some times."""
         steps = np.bincount(self.sets.moment, 1 / self._at_risk, len(self.sets.times))
-        return np.r_[0, np.cumsum(steps)][np.searchsorted(self.sets.times, times, side)]
+        return np.r_[0, np.cumsum(steps)][np.searchsorted(self.sets.times, times, "right")]
 
     @cached_property
     def _at_risk(self) -> Array:

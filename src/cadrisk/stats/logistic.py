@@ -1,10 +1,11 @@
 """Small logistic regressions, fitted for every column of a matrix of weights at once."""
 
+import warnings
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import entr, expit
 
 from cadrisk.arrays import Array
 
@@ -81,3 +82,15 @@ class Logistic:
         collinear = ~(np.linalg.det(information) > 1e-12 * scale)
         separated = information[:, 0, 0] < 1e-9 * len(self.y)  # every risk has run off to 0 or 1
         return collinear | separated
+
+
+def log_likelihood(design: Array, y: Array, ridge: float) -> float:
+    """At its maximum, for a regression with an intercept and any number of terms."""
+    if not design.shape[1]:
+        return float(-len(y) * entr([y.mean(), 1 - y.mean()]).sum())
+    from sklearn.linear_model import LogisticRegression
+
+    with warnings.catch_warnings(action="ignore"):  # under separation the maximum is only approached
+        fitted = LogisticRegression(C=1 / ridge, solver="newton-cholesky", tol=1e-9).fit(design, y)
+    log_odds = fitted.decision_function(design)
+    return float(y @ log_odds - np.logaddexp(0, log_odds).sum())

@@ -59,3 +59,9 @@ def median_follow_up(time: Array, status: Array) -> float:
     curve = still_followed(time, status)
     reached = curve.times[curve.values[1:] <= 0.5]
     return float(reached[0]) if len(reached) else np.nan
+
+
+def cumulative_hazard(time: Array, event: Array) -> Curve:
+    """Nelson and Aalen's."""
+    times, at_risk, leaving = _life_table(time, event.astype(int))
+    return Curve(times, np.r_[0, np.cumsum(leaving[EVENT] / at_risk)])

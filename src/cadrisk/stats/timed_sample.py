@@ -22,10 +22,23 @@ class TimedSample(Sample):
     followed: Array  # the chance not to have been censored before each row's time
     is_modelled: bool  # whether censoring depends on the predictors
     counts: Array  # the weights without those for censoring
-    _by_thresholds: dict[bytes, Array] = field(default_factory=dict)
+    _by_thresholds: dict[bytes, Array] = field(default_factory=dict, init=False)
 
     def resampled(self, counts: Array) -> Self:
         return replace(self, weights=self.weights * counts, counts=counts.astype(float), drawn_from=self)
+
+    def take(self, chosen: Array) -> Self:
+        return replace(
+            self,
+            y=self.y[chosen],
+            predicted=self.predicted.take(chosen),
+            weights=self.weights[chosen],
+            drawn_from=None,
+            time=self.time[chosen],
+            status=self.status[chosen],
+            followed=self.followed[chosen],
+            counts=self.counts[chosen],
+        )
 
     def mean_risk(self) -> Array:
         """Everyone has a risk, censored or not."""
@@ -41,7 +54,7 @@ class TimedSample(Sample):
         if self.is_modelled:
             return super().net_benefit(thresholds)
         called = (self.risk >= thresholds[:, None]) @ self.counts
-        true = self._event_weights(thresholds) @ self.counts[self.y == 1]
+        true = self._original._event_weights(thresholds) @ self.counts[self.y == 1]
         odds = (thresholds / (1 - thresholds))[:, None]
         return ratio(true - (called - true) * odds, self.counts.sum(axis=0))
 
