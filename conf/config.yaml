@@ -20,7 +20,9 @@ analyses:
   - severity
   - discrimination
   - calibration
+  - over_time
   - decision_curve
+  - rule_out
   - comparison
   - centres
   - subgroups
@@ -28,6 +30,7 @@ analyses:
   - complete_case
   - sample_size
   - stacking
+  - hazard_ratios
   - shap
   - effects
   - importance

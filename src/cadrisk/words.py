@@ -25,3 +25,7 @@ def with_interval(values: Iterable[float], form: str = ".2f", lead: str = "95% C
     if math.isnan(values[1]):
         return estimate
     return f"{estimate} ({lead}{low} to {high})"
+
+
+def p_value(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"

@@ -95,7 +95,7 @@ def _pool(centres: list[Estimates]) -> dict[str, float]:
         ).T
         variances = ((highs - lows) / (2 * 1.96)) ** 2
         usable = np.isfinite(values) & (variances > 0)
-        summary = random_effects(values[usable], variances[usable]) if usable.sum() > 1 else [np.nan] * 3
+        summary = random_effects(values[usable], variances[usable]).mean if usable.sum() > 1 else [np.nan] * 3
         pooled |= interval(name, measure.back(np.array(summary)))
     return pooled
 

@@ -51,10 +51,14 @@ def _each_model(study: Study) -> Exhibit:
 def _verdict(rows: pd.DataFrame, rival: str) -> str:
     differences = []
     decided = []
+    excluded = []
     for row in rows.itertuples():
         label = find_metric(row.metric).label
         differences.append(f"{label} {with_interval([row.estimate, row.low, row.high], '+.3f')}")
         if row.verdict != UNDECIDED:
             decided.append(f"{row.verdict} on {label}")
+        elif row.ruled_out:
+            excluded.append(f"On {label}, the data rule out its {row.ruled_out}.")
     verdict = f"It is {in_words(decided)} than" if decided else "These data cannot tell it apart from"
-    return f"{verdict} the alternative, {rival}. The differences are {in_words(differences)}."
+    opening = f"{verdict} the alternative, {rival}. The differences are {in_words(differences)}."
+    return " ".join([opening, *excluded])

@@ -93,9 +93,16 @@ _CURVES = {"platt": _platt, "isotonic": _isotonic}
 
 
 def _threshold(settings: DecisionConfig, sample: Sample) -> float:
+    if settings.threshold == "sensitivity":
+        return at_sensitivity(sample, settings.sensitivity)
     candidates = np.unique(sample.risk)[::-1]
     false = sample.at_or_above(0, candidates)[:, 0]
     true = sample.at_or_above(1, candidates)[:, 0]
-    if settings.threshold == "sensitivity":
-        return float(candidates[np.argmax(true / true[-1] >= settings.sensitivity)])
     return float(candidates[np.argmax(true * false[-1] - false * true[-1])])
+
+
+def at_sensitivity(sample: Sample, sensitivity: float) -> float:
+    """The highest threshold that finds this share of the sample's cases."""
+    candidates = np.unique(sample.risk)[::-1]
+    true = sample.at_or_above(1, candidates)[:, 0]
+    return float(candidates[np.argmax(true / true[-1] >= sensitivity)])

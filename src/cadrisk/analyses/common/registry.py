@@ -17,8 +17,11 @@ from cadrisk.evaluation.evaluation import Evaluation
 from cadrisk.evaluation.refitter import Refitter
 from cadrisk.evaluation.study import Study
 from cadrisk.explain.explainer import Explainer
+from cadrisk.store.runs import Run
 
-_MEANS = (Evaluation, Study, Refitter, Explainer)
+_OF_TRAINING = (Study, Refitter, Explainer)
+# A validation has no refitter, and only a validation has the run that it validates.
+_MEANS = (Evaluation, *_OF_TRAINING, Refitter | None, Run | None)
 
 
 @dataclass(frozen=True)
@@ -29,17 +32,17 @@ class Analysis:
     def __call__(self, means: Sequence[object]) -> Section | None:
         """`means` holds one of each kind that the function may ask for."""
         kinds = _asks_for(self.function)
-        given = [next(one for one in means if isinstance(one, kind)) for kind in kinds]
+        given = [next((one for one in means if isinstance(one, kind)), None) for kind in kinds]
         return self.function(*given, **self.options)
 
 
 def needs_study(name: str) -> bool:
     """Whether an analysis needs the training, and not just predictions."""
-    return _asks_for(_function(name)) != [Evaluation]
+    return any(kind in _OF_TRAINING for kind in _asks_for(_function(name)))
 
 
 def prepare(name: str, options: dict[str, Any], cohort: Cohort) -> Analysis:
-    """Checks the options against the function's annotations, and `by` and `columns` against the cohort."""
+    """Checks the options against the function's annotations, and the columns they name against the cohort."""
     function = _function(name)
     parameters = inspect.signature(function).parameters.values()
     fields: dict[str, Any] = {p.name: (p.annotation, ...) for p in parameters if p.annotation not in _MEANS}
@@ -50,8 +53,9 @@ def prepare(name: str, options: dict[str, Any], cohort: Cohort) -> Analysis:
         raise UserError(explain(error, f"analyses.{name}")) from error
     for column in checked.get("by", ()):
         groups_by(cohort, column, (), f"analyses.{name}.by")
-    for column in checked.get("columns", ()):
-        cohort.position(column, f"analyses.{name}.columns")
+    for key in ("columns", "markers"):
+        for column in checked.get(key, ()):
+            cohort.position(column, f"analyses.{name}.{key}")
     return Analysis(function, checked)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -32,9 +32,10 @@ class Section:
     exhibits: Sequence[Exhibit]
     summary: Sequence[str] = field(default=(), kw_only=True)  # for the report's opening
     concerns: Sequence[str] = field(default=(), kw_only=True)
+    folded: bool = field(default=False, kw_only=True)  # detail that the reader opens with a click
 
 
-def interval(name: str, values: Iterable[float]) -> dict[str, float]:
+def interval(name: str, values: Iterable[Any]) -> dict[str, Any]:
     return dict(zip((name, f"{name}_low", f"{name}_high"), values, strict=True))
 
 
