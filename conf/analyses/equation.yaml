@@ -1,0 +1,2 @@
+# The whole equation of each regression model, with a worked example and a nomogram.
+{}
