@@ -21,7 +21,8 @@ def export(run: str | Path | Run, output: str | Path, model: str | None = None) 
     Args:
         run: A finished run, or its folder.
         output: The file to write. Its ending picks the form: `.html`, `.xlsx` or `.docx`.
-        model: The model of a calculator or a spreadsheet. By default, the run's first.
+        model: The model of a calculator or a spreadsheet. By default, the run's first; for a
+            spreadsheet, the first that has an equation.
     """
     source = Run.open(run)
     output = Path(output).expanduser()
@@ -37,6 +38,8 @@ def export(run: str | Path | Run, output: str | Path, model: str | None = None) 
     with writing_output(output) as draft:
         if form == "manuscript":
             writer.write(source, draft)
+        elif form == "spreadsheet" and not model:
+            writer.write(source, writer.default_model(source), draft)
         else:
             writer.write(source, open_model(source, model), draft)
     log.info("Wrote the %s to %s", form, output)
