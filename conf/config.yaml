@@ -17,6 +17,7 @@ follow_up_models: [recommended, cox]  # take their place if dataset.time is set
 # Names of files in analyses/, in the report's order. One that does not apply to the cohort is skipped.
 analyses:
   - characteristics
+  - case_mix
   - severity
   - discrimination
   - calibration
@@ -34,6 +35,7 @@ analyses:
   - shap
   - effects
   - importance
+  - equation
 
 explain: null  # the models to explain: null for the first, all, or a list
 

@@ -32,7 +32,7 @@ def analyse(evaluation: Evaluation, by: Texts, cuts: dict[str, list[float]]) -> 
         label, groups = groups_by(evaluation.cohort, name, edges, "analyses.subgroups.by")
         comparable = {}
         for group, mask in groups.items():
-            row, estimates = measure_within(evaluation, mask, _METRICS)
+            row, estimates = measure_within(evaluation, mask, _METRICS, evaluation.primary_repeats)
             rows.append({"group": f"{label}: {group}"} | row)
             if estimates and not row["note"]:
                 comparable[f"{label}: {group}"] = estimates

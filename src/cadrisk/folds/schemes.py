@@ -97,7 +97,19 @@ def by_site(cohort: Cohort) -> Sides:
         raise UserError(
             "validation=by_site needs two or more centres. Name their column with dataset.site=COLUMN."
         )
-    return {name: (np.flatnonzero(site != name), np.flatnonzero(site == name)) for name in pd.unique(site)}
+    return centres_in_turn(site, most=len(site))
+
+
+def centres_in_turn(site: Array, most: int) -> Sides:
+    """Each centre against the others. If there are over `most`, they are dealt into that many groups."""
+    names = pd.unique(site)
+    if len(names) > most:
+        names = pd.Series(site).value_counts().index.to_numpy()
+    sides = {}
+    for turn, name in enumerate(names[:most]):
+        left_out = np.isin(site, names[turn::most])
+        sides[name] = (np.flatnonzero(~left_out), np.flatnonzero(left_out))
+    return sides
 
 
 def _in_time(validation: ValidationConfig, cohort: Cohort) -> Sides:

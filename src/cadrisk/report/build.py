@@ -14,6 +14,7 @@ from cadrisk.findings import Finding
 from cadrisk.report import sections as standing
 from cadrisk.report.figures import Figures
 from cadrisk.report.methods import methods
+from cadrisk.report.outline import outline
 from cadrisk.report.report import Report
 from cadrisk.report.summary import summarise
 from cadrisk.report.tripod import checklist
@@ -56,24 +57,24 @@ def build_report(
 
     sections: dict[str, Section | None] = {
         "flow": standing.flow(evaluation),
-        "characteristics": None,  # who was studied comes before how the model did
         "performance": standing.performance(evaluation),
         "published": standing.published(evaluation),
+        "model": standing.usable_model(saved) if saved else None,
         **analysed,
+        "methods": methods(evaluation, versions),
     }
     if isinstance(evaluation, Study):
         sections["choices"] = standing.choices(evaluation)
-    if saved:
-        sections["model"] = standing.usable_model(saved)
     sections["findings"] = standing.data_checks(findings)
-    sections["methods"] = methods(evaluation, versions)
     present = {key: section for key, section in sections.items() if section}
-    present["tripod"] = checklist(present)
+    present["tripod"] = checklist(evaluation, present)
+    present, parts = outline(present)
     return Report(
         title=title,
         subtitle=f"{evaluation.cohort.title} · {today()}",
         summary=summarise(evaluation, present, findings),
         sections=present,
+        parts=parts,
         footer=", ".join(f"{package} {version}" for package, version in versions.items()),
         findings=findings,
         seconds=seconds,

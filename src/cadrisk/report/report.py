@@ -13,6 +13,7 @@ class Report:
     summary: dict[str, list[str]]  # the opening's headings, each with its sentences
     sections: dict[str, Section]
     footer: str
+    parts: dict[str, tuple[str, ...]] = field(default_factory=dict)  # the sections' keys under each heading
     findings: tuple[Finding, ...] = ()
     seconds: dict[str, float] = field(default_factory=dict)  # that each analysis took
 

@@ -14,9 +14,16 @@ _HEADINGS = {name: metric.label for name, metric in METRICS.items()} | {
     "p": "p",
     "p_holm": "p (Holm)",
     "sd": "SD",
+    "df": "df",
+    "chi_squared": "χ²",
+    "i_squared": "I²",
+    "positive_likelihood_ratio": "LR+",
+    "negative_likelihood_ratio": "LR−",
+    "missed_per_1000": "Missed per 1,000",
     "mean_shap": "Mean |SHAP|",
     "local_r2": "Local R²",
 }
+_MEASURES = {"likelihood_ratio": "Likelihood ratio (χ²)"}
 _P_VALUES = ("p", "p_holm")
 _ABSENT = "–"
 
@@ -40,6 +47,8 @@ def readable(table: pd.DataFrame) -> Readable:
             columns[name] = _intervals(table[[name, *bounds[name]]].to_numpy(float))
         elif name == "metric":
             columns[name] = [find_metric(metric).label for metric in values]
+        elif name == "measure":
+            columns[name] = [_MEASURES.get(measure, _heading(measure)) for measure in values]
         else:
             columns[name] = [_cell(value, is_p=name in _P_VALUES) for value in values]
     return Readable(
@@ -57,7 +66,7 @@ def _heading(name: str) -> str:
 
 
 def _look_like_numbers(cells: list[str]) -> bool:
-    return all(cell[:1] in "0123456789−–" for cell in cells)
+    return all(cell[:1] in "0123456789−–-" for cell in cells)
 
 
 def _intervals(triples: Array) -> list[str]:

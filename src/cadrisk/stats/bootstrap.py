@@ -19,6 +19,8 @@ from cadrisk.stats.sample import Sample
 Statistic = Callable[[Sample], Array | Sequence[Array]]
 
 _NO_VARIANCE = 1e-20
+# Once for the folds shaping each other, and a half for the final model being none of theirs.
+_REFITTING = 1.5
 _FEWEST_EXCEPTIONS = 1  # rows on the rarer side of a share, below which the draws vary too little
 _BLOCK_CELLS = 200_000  # of patients by samples: small enough for the processor's cache
 _NARROWEST_BLOCK = 32
@@ -90,7 +92,7 @@ class Bootstrap:
             pairs = zip(repeats, positions, strict=True)
             draws.append(averaged(statistic, (sample.resampled(counts[rows]) for sample, rows in pairs)))
         value = averaged(statistic, repeats)
-        widening = np.sqrt(1 + np.mean([sample.predicted.refit_share for sample in repeats]))
+        widening = np.sqrt(1 + _REFITTING * np.mean([sample.predicted.refit_share for sample in repeats]))
         return Estimates(value[:, 0], value + widening * (np.hstack(draws) - value))
 
     def measure(self, metrics: Sequence[Metric], repeats: Sequence[Sample]) -> Estimates:

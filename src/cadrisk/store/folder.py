@@ -27,6 +27,8 @@ from cadrisk.store.tables import write_csv
 _MAIN_FILES = (
     "manifest.json",
     "report.html",
+    "report.json",
+    "case_mix.csv",
     "metrics.csv",
     "predictions.csv",
     "findings.csv",

@@ -18,6 +18,7 @@ from cadrisk.evaluation.evaluation import Evaluation
 from cadrisk.privacy import blurred
 from cadrisk.reading.text import words
 from cadrisk.stats.bootstrap import Estimates
+from cadrisk.stats.sample import Predicted
 
 SMALL = 10  # patients in a class
 MOST_GROUPS = 30
@@ -80,15 +81,15 @@ def _bands(values: Array, cuts: Sequence[float]) -> dict[str, Array]:
 
 
 def measure_within(
-    evaluation: Evaluation, mask: Array, metrics: Sequence[str]
+    evaluation: Evaluation, mask: Array, metrics: Sequence[str], repeats: Sequence[Predicted]
 ) -> tuple[dict[str, Any], Estimates | None]:
-    """The first model in one group: a table's row, and the estimates behind it if any patient was tested."""
+    """Some predictions in one group: a table's row, and the estimates behind it if any patient was tested."""
     tested = evaluation.tested[mask[evaluation.tested]]
     if not len(tested):
         blank = intervals(metrics, np.full((len(metrics), 3), np.nan))
         return {"rows": 0, "events": 0, **blank, "note": "none tested"}, None
     without, events = evaluation.observed.counts(tested)
-    estimates = evaluation.measure(metrics, evaluation.primary_repeats, within=mask)
+    estimates = evaluation.measure(metrics, repeats, within=mask)
     row = {"rows": len(tested), "events": events, **intervals(metrics, estimates.table)}
     return row | {"note": _note(min(without, events))}, estimates
 
