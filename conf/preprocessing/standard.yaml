@@ -1,6 +1,7 @@
 # Median imputation with missing-value indicators, far outliers pulled in, one-hot categories.
 steps: [impute, outliers, scale, encode]  # and any {transformer: CLASS, params: {...}} among them
-impute: median  # or mean
+impute: median  # mean, or multiple: chained regressions
+imputations: 5  # of impute=multiple
 impute_levels: most_frequent  # or median
 indicators: true
 outliers: clip  # keep, clip, or remove them from the training rows

@@ -138,7 +138,7 @@ def _save_models(refitter: Refitter, folder: Path) -> tuple[list[SavedModel], li
             synthetic=synthetic,
             recipe=study.final[name].trained.recipe,
             refitting=refitting,
-        )
+        ).narrowed()
         about_it = save_model(folder, model)
         findings += about_it
         if not any(finding.severity == "error" for finding in about_it):

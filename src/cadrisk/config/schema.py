@@ -38,7 +38,8 @@ class TransformerConfig(Settings):
 
 class PreprocessingConfig(Settings):
     steps: tuple[BuiltInStep | TransformerConfig, ...] = get_args(BuiltInStep)
-    impute: Literal["median", "mean"] = "median"
+    impute: Literal["median", "mean", "multiple"] = "median"
+    imputations: Annotated[int, Field(ge=2, le=100)] = 5
     impute_levels: Literal["most_frequent", "median"] = "most_frequent"
     indicators: bool = False
     outliers: Literal["keep", "clip", "remove"] = "keep"
@@ -85,6 +86,7 @@ class ModelConfig(Settings):
     grid: dict[str, Annotated[tuple[Any, ...], BeforeValidator(several), Field(min_length=1)]] = {}
     max_rows: PositiveInt | None = None
     features: Texts = ()
+    max_predictors: PositiveInt | None = None
     preprocessing: PreprocessingConfig = PreprocessingConfig()
     augmentation: AugmentationConfig = AugmentationConfig()
     levels: tuple[dict[Name, "ModelConfig"], ...] = ()
@@ -99,6 +101,8 @@ class ModelConfig(Settings):
             raise ValueError("this model has no parameters of its own. Set them on its members.")
         if self.levels and (len(self.levels) < 2 or len(self.levels[-1]) != 1 or not all(self.levels)):
             raise ValueError("levels must hold models and end in a single blender.")
+        if self.max_predictors and not (self.estimator or self.levels):
+            raise ValueError("this model fits nothing itself. Set max_predictors on the models that do.")
         return self
 
     @model_validator(mode="after")

@@ -24,7 +24,7 @@ class Candidate:
     keep_model: bool
 
 
-# Candidates that differ only in their number of trees, the largest first. One fit serves them all.
+# Candidates that differ only in their number of trees or penalty, the longest first. One fit serves them all.
 Ladder = list[Candidate]
 
 
@@ -53,7 +53,8 @@ def plan_tasks(fits: Iterable[Fit]) -> list[Task]:
         ladders[_shared_work(fit), _apart_from_size(fit)].append(fit)
     bundles: dict[Any, list[list[Fit]]] = defaultdict(list)
     for key, ladder in ladders.items():
-        ladder.sort(key=_size, reverse=True)
+        if len(ladder) > 1:
+            ladder.sort(key=_reach, reverse=True)
         is_short = _seconds(ladder[0]) < _TOO_SHORT_TO_SEND
         bundles[_shared_work(ladder[0]) if is_short else key].append(ladder)
     return sorted(map(_task, bundles.values()), key=lambda task: -task.cost)
@@ -70,8 +71,9 @@ def _apart_from_size(fit: Fit) -> str:
     return digest(fit.params | {prefixes.size: None})
 
 
-def _size(fit: Fit) -> float:
-    return family_of(fit.estimator).size(fit.params)
+def _reach(fit: Fit) -> float:
+    prefixes = family_of(fit.estimator).prefixes
+    return prefixes.reach(fit.params.get(prefixes.size, 0)) if prefixes else 0
 
 
 def _seconds(fit: Fit) -> float:

@@ -15,18 +15,18 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import has_fit_parameter
 from threadpoolctl import ThreadpoolController
 
-from cadrisk.arrays import Array, sample_rows
+from cadrisk.arrays import sample_rows
 from cadrisk.engine.fits import Data, FitError, Result
 from cadrisk.engine.planning import Candidate, Ladder, Task
 from cadrisk.families.family import Family, Params
 from cadrisk.families.lookup import family_of, make
 from cadrisk.model.fitted import Chain
+from cadrisk.model.imputed import Copies, prepared_copies
 from cadrisk.model.predictors.predictor import Predictor
 from cadrisk.model.predictors.with_rows import Foreign
-from cadrisk.model.steps import LearnedStep
 from cadrisk.outcomes.layouts import Learned, TrainingRows
-from cadrisk.outcomes.observed import Observed
-from cadrisk.pipeline.steps import prepare
+from cadrisk.pipeline.one_regression import with_marks
+from cadrisk.pipeline.training_set import TrainingSet
 from cadrisk.threads import limit_threads
 
 _PREPARED_BYTES = 200_000_000
@@ -35,10 +35,8 @@ _ROWS_TO_COMPARE = 200
 
 @dataclass(frozen=True)
 class _Prepared:
-    steps: list[LearnedStep]
-    Z: Array
-    observed: Observed
-    others: Array  # the rows to predict
+    training: TrainingSet
+    others: Copies  # the rows to predict
 
 
 @dataclass(frozen=True)
@@ -73,10 +71,10 @@ def _thread_pools(estimator: str) -> ThreadpoolController:
 def _climb(data: Data, task: Task, ladder: Ladder) -> dict[str, Result]:
     prepared = _prepare(data, task)
     largest, *smaller = ladder
-    fitted = _fit(task, largest.params, prepared)
+    fitted = _fit(task, largest.params, prepared.training)
     result = _result(prepared, fitted, partial(fitted.family.output, fitted.estimator), largest)
     if largest.keep_model:
-        result = _with_model(result, prepared, fitted, inputs=data.X.shape[1])
+        result = _with_model(result, prepared.training, fitted)
     results = {largest.key: result}
     if not smaller:
         return results
@@ -92,47 +90,52 @@ def _climb(data: Data, task: Task, ladder: Ladder) -> dict[str, Result]:
     return results
 
 
-def _fit(task: Task, params: Params, prepared: _Prepared) -> _Fitted:
+def _fit(task: Task, params: Params, training: TrainingSet) -> _Fitted:
     family = family_of(task.estimator)
     estimator = make(task.estimator, params, task.seed)
+    if family.inverse_penalty and training.most_copies > 1:
+        inverse = estimator.get_params()[family.inverse_penalty]
+        estimator.set_params(**{family.inverse_penalty: inverse / training.most_copies})
+        training = training.in_full()
     start = time.perf_counter()
     with warnings.catch_warnings(record=True, action="always") as raised:
         if family.takes_outcome:
-            rows = TrainingRows(prepared.Z, prepared.observed.y)
-            estimator.fit(rows.Z, prepared.observed)
+            rows = TrainingRows(training.one_each().copies.X, training.observed.y)
+            estimator.fit(rows.Z, training.observed)
         else:
-            gives_score = family.scale_of(estimator) == "score"
-            rows = prepared.observed.training_rows(prepared.Z, gives_score=gives_score)
+            rows = training.rows(gives_score=family.scale_of(estimator) == "score")
             if not has_fit_parameter(estimator, "sample_weight"):
                 rows = rows.unweighted()
-            weights = {} if rows.weights is None else {"sample_weight": rows.weights}
+            told: Params = {} if rows.weights is None else {"sample_weight": rows.weights}
+            if family.takes_groups:
+                told["groups"] = with_marks(training.groups, rows.Z)
+                told["ordered"] = training.observed.has_ordered_classes
             # Copies, because some estimators write into their input, which other fits share.
-            estimator.fit(rows.Z.copy(order="K"), rows.labels.copy(), **weights)
+            estimator.fit(rows.Z.copy(order="K"), rows.labels.copy(), **told)
     converged = not any(issubclass(warning.category, ConvergenceWarning) for warning in raised or ())
     return _Fitted(estimator, family, rows, time.perf_counter() - start, converged)
 
 
 def _result(prepared: _Prepared, fitted: _Fitted, learned: Learned, candidate: Candidate) -> Result:
-    outputs = np.empty((0, prepared.observed.questions))
-    if len(prepared.others):
-        outputs = fitted.rows.layout.outputs(learned, prepared.others)
+    observed = prepared.training.observed
+    outputs = np.empty((0, observed.questions))
+    if len(prepared.others.X):
+        outputs = prepared.others.averaged(fitted.rows.layout.outputs(learned, prepared.others.X))
     if not np.isfinite(outputs).all():
         raise ValueError(f"predictions are not finite with {candidate.params}")
-    counts = tuple(np.bincount(prepared.observed.y).tolist())
+    counts = tuple(np.bincount(observed.y).tolist())
     return Result(outputs, counts, fitted.converged, fitted.seconds)
 
 
-def _with_model(result: Result, prepared: _Prepared, fitted: _Fitted, inputs: int) -> Result:
+def _with_model(result: Result, training: TrainingSet, fitted: _Fitted) -> Result:
     family = fitted.family
-    chain = Chain(
-        tuple(prepared.steps), _described(fitted), family.scale_of(fitted.estimator), fitted.rows.layout
-    )
+    chain = Chain(training.learned, _described(fitted), family.scale_of(fitted.estimator), fitted.rows.layout)
     result = replace(result, packed_chain=pickle.dumps(chain))
     if family.gains:
         with suppress(AttributeError):  # as with XGBoost's linear booster
-            gains = family.gains(fitted.estimator)[: prepared.Z.shape[1]]
+            gains = family.gains(fitted.estimator)[: training.copies.X.shape[1]]
             if gains.sum() > 0:
-                return replace(result, gains=chain.by_input(gains / gains.sum(), inputs))
+                return replace(result, gains=chain.by_input(gains / gains.sum(), training.inputs))
     return result
 
 
@@ -155,12 +158,10 @@ def _prepare(data: Data, task: Task) -> _Prepared:
     """Preprocess and resample a training set once, for every candidate that this process fits on it."""
     with _preparing:
         if task.training_key not in _prepared:
-            steps, Z, observed = prepare(task.steps, data.X[task.rows], data.observed.take(task.rows))
+            training = TrainingSet.prepared(task.steps, data.X[task.rows], data.observed.take(task.rows))
             others = np.delete(data.X, task.rows, axis=0)
-            if len(others):
-                for step in steps:
-                    others = step.transform(others)
-            _prepared[task.training_key] = _Prepared(steps, Z, observed, others)
+            copies = prepared_copies(training.learned if len(others) else (), others)
+            _prepared[task.training_key] = _Prepared(training, copies)
         _prepared.move_to_end(task.training_key)
         while len(_prepared) > 1 and _bytes_prepared() > _PREPARED_BYTES:
             _prepared.popitem(last=False)
@@ -168,4 +169,4 @@ def _prepare(data: Data, task: Task) -> _Prepared:
 
 
 def _bytes_prepared() -> int:
-    return sum(prepared.Z.nbytes + prepared.others.nbytes for prepared in _prepared.values())
+    return sum(one.training.copies.X.nbytes + one.others.X.nbytes for one in _prepared.values())

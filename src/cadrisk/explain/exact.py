@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from cadrisk.arrays import Array, ratio, to_probabilities
+from cadrisk.arrays import Array, logit, ratio, to_probabilities
 from cadrisk.model.fitted import Chain, Model, Stack
+from cadrisk.model.imputed import Copies, prepared_copies
+from cadrisk.model.links import EDGES
 from cadrisk.model.predictors.linear import Linear
 from cadrisk.model.steps import SEVERAL
 from cadrisk.outcomes.layouts import OneRowEach
@@ -58,7 +60,9 @@ def _of_chain(chain: Chain, X: Array, background: Array) -> Terms | None:
     inputs = X.shape[1]
     if chain.layout != OneRowEach() or (chain.sources(inputs) == SEVERAL).any():
         return None  # a share would belong to several rows or columns
-    shares = chain.predictor.contributions(chain.prepare(X), chain.prepare(background).mean(axis=0))
+    copies = prepared_copies(chain.steps, X)
+    usual = prepared_copies(chain.steps, background)
+    shares = chain.predictor.contributions(copies.X, usual.averaged(usual.X).mean(axis=0))
     if shares is None:
         return None
     margins = np.eye(shares.base.shape[1])
@@ -68,7 +72,24 @@ def _of_chain(chain: Chain, X: Array, background: Array) -> Terms | None:
         "shares": (1 - margins[0], "risk"),
         "identity": (margins[0], "score"),
     }[shares.link]
-    return Terms(chain.by_input(mix @ shares.values, inputs), shares.base @ mix, scale)
+    terms = Terms(chain.by_input(mix @ shares.values, inputs), shares.base @ mix, scale)
+    return terms if len(copies.X) == len(X) else _over_imputations(terms, copies)
+
+
+def _over_imputations(terms: Terms, copies: Copies) -> Terms:
+    """The mean of each patient's values.
+
+    The log-odds of a mean risk are not the mean log-odds. The gap goes to the columns whose values differ
+    between the imputations, by their variance.
+    """
+    values = copies.averaged(terms.values)
+    base = terms.base[copies.first_rows]
+    if terms.scale == "log_odds":
+        risks = copies.averaged(expit(terms.base + terms.values.sum(axis=1))[:, None])[:, 0]
+        gaps = logit(risks, EDGES["log_odds"]) - base - values.sum(axis=1)
+        variances = copies.averaged((terms.values - values[copies.patient]) ** 2)
+        values += gaps[:, None] * np.nan_to_num(ratio(variances, variances.sum(axis=1, keepdims=True)))
+    return Terms(values, base, terms.scale)
 
 
 def _of_average(stack: Stack, X: Array, background: Array) -> Terms | None:

@@ -24,18 +24,22 @@ _COST_PER_LEVEL = 1.3
 
 @dataclass(frozen=True)
 class Prefixes:
-    """When a smaller ensemble is exactly the first trees of a larger one, and how to read it."""
+    """When one fit holds others exactly, and how to read them: its first trees, or a path of penalties."""
 
-    size: str  # the parameter that counts the trees
+    size: str  # the parameter that counts the trees, or the penalty
     safe: frozenset[str]  # the parameters under which a tree does not depend on how many follow it
-    output: Callable[[Any, Array, int], Array]
+    output: Callable[[Any, Array, Any], Array]
     holds: Callable[[Params], bool] = lambda params: True  # further conditions on their values
     is_whole: Callable[[Any, int], bool] = lambda fitted, size: True  # a check of the fitted estimator
+    size_type: type = int
+    reach: Callable[[Any], float] = float  # how far a fit must go for a size
 
     def shared_under(self, params: Params) -> bool:
         given = {name for name, value in params.items() if value is not None}
         return (
-            isinstance(params.get(self.size), int) and given <= self.safe | {self.size} and self.holds(params)
+            isinstance(params.get(self.size), self.size_type)
+            and given <= self.safe | {self.size}
+            and self.holds(params)
         )
 
 
@@ -60,6 +64,11 @@ class Family:
     extra_parameters: tuple[str, ...] = ()  # taken beside the constructor's own
     needs: str | None = None  # an optional package
     takes_outcome: bool = False  # it is fitted to the `Observed` outcomes, whatever their kind
+    takes_groups: bool = False  # it is told which columns make up each predictor
+    takes_points: bool = False  # its columns are whole points, in place of the usual preprocessing
+    selects: bool = False  # it may drop predictors
+    # If it takes no weights, this parameter is divided by the number of imputed tables that it is fitted to.
+    inverse_penalty: str | None = None
     only_for: str | None = None  # the one kind of outcome that it can predict
     needs_ordered_classes: bool = False
     averages: bool = False  # as a blender, it passes on whatever is wrong with its members' risks

@@ -22,6 +22,17 @@ class Copies:
     def single(cls, X: Array) -> Self:
         return cls(X, np.ones(len(X), int))
 
+    @classmethod
+    def for_gaps(cls, X: Array, missing: Array, imputations: int) -> Self:
+        """Copies that are still all alike."""
+        counts = np.where(missing.any(axis=1), imputations, 1)
+        return cls(np.repeat(X, counts, axis=0), counts)
+
+    @property
+    def number(self) -> Array:
+        """Of each row, among its patient's."""
+        return np.arange(len(self.X)) - self.first_rows[self.patient]
+
     @property
     def patient(self) -> Array:
         """Of each row."""
@@ -75,9 +86,8 @@ class Imputed(LearnedStep):
 
     def copies(self, X: Array) -> Copies:
         missing = self.filled.gaps(X)
-        counts = np.where(missing.any(axis=1), len(self.chances), 1)
-        copies = Copies(np.repeat(self.filled.transform(X), counts, axis=0), counts)
-        imputation = np.arange(len(copies.X)) - copies.first_rows[copies.patient]
+        copies = Copies.for_gaps(self.filled.transform(X), missing, len(self.chances))
+        imputation = copies.number
         missing = missing[copies.patient]
         gaps = {column: np.flatnonzero(missing[:, column]) for column in np.flatnonzero(missing.any(axis=0))}
         for chances in self.chances.transpose(1, 2, 0):

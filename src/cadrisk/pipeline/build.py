@@ -6,9 +6,12 @@ from typing import Self
 from cadrisk.columns.column import Column
 from cadrisk.config.schema import AugmentationConfig, ModelConfig, PreprocessingConfig, TransformerConfig
 from cadrisk.errors import UserError, suggestion
-from cadrisk.families.lookup import parameter_names
+from cadrisk.families.lookup import family_of, parameter_names
 from cadrisk.pipeline.formulas import compile_formula
+from cadrisk.pipeline.imputation import Impute
+from cadrisk.pipeline.points import Score
 from cadrisk.pipeline.recipes import Ensemble, Learner, Recipe
+from cadrisk.pipeline.selection import Select
 from cadrisk.pipeline.steps import Borrow, Derive, DropOutliers, Expand, Fill, Resample, Scale, Step
 
 
@@ -41,7 +44,7 @@ def make_recipe(model: ModelConfig, columns: tuple[Column, ...], *, questions: i
         )
     levels = []
     members_below = 0
-    for level in model.levels:
+    for level in (_with_limit(model), *model.levels[1:]):
         levels.append(
             {
                 name: make_recipe(member, columns, questions=questions, seed=seed)
@@ -51,6 +54,25 @@ def make_recipe(model: ModelConfig, columns: tuple[Column, ...], *, questions: i
         members_below = members_below + len(level) if model.passthrough else len(level)
         columns = tuple(Column(str(position), "") for position in range(members_below * questions))
     return Ensemble(tuple(levels), model.passthrough, model.label)
+
+
+def _with_limit(stack: ModelConfig) -> dict[str, ModelConfig]:
+    """The first level, whose members all choose the same predictors unless they have a limit of their own."""
+    members = stack.levels[0]
+    if not stack.max_predictors:
+        return members
+    offered = [
+        (one.features, one.preprocessing.derive, one.preprocessing.indicators) for one in members.values()
+    ]
+    if any(one != offered[0] for one in offered):
+        raise UserError(
+            f"max_predictors: the members of {stack.label} differ in their features, formulas or indicators, "
+            "so they cannot share one choice. Set max_predictors on each member."
+        )
+    return {
+        name: member.model_copy(update={"max_predictors": member.max_predictors or stack.max_predictors})
+        for name, member in members.items()
+    }
 
 
 def resampling(augmentation: AugmentationConfig, numeric: tuple[int, ...], seed: int) -> Resample:
@@ -71,11 +93,26 @@ def _steps(model: ModelConfig, columns: tuple[Column, ...], seed: int) -> tuple[
     steps: list[Step] = []
     if settings.derive or len(keep) < len(columns):
         steps.append(_derive(settings.derive, columns, tuple(keep)))
+    if model.max_predictors and model.max_predictors < len(inputs.names):
+        steps.append(Select(model.max_predictors, inputs.categorical, settings.indicators))
+    if family_of(str(model.estimator)).takes_points:
+        steps.append(Score(inputs.categorical, settings.indicators))
+        if model.augmentation.active:
+            steps.append(resampling(model.augmentation, inputs.every, seed))
+        return tuple(steps)
+    return (*steps, *_preprocessing(model, inputs, seed))
+
+
+def _preprocessing(model: ModelConfig, inputs: _Inputs, seed: int) -> list[Step]:
+    settings = model.preprocessing
+    steps: list[Step] = []
     last_of_ours = max(number for number, entry in enumerate(settings.steps) if isinstance(entry, str))
-    still_by_column = len(steps)  # how many steps leave the categories as codes
+    still_by_column = 0  # how many steps leave the categories as codes
     for number, entry in enumerate(settings.steps):
         if isinstance(entry, TransformerConfig):
             steps.append(Borrow(entry.transformer, entry.params, seed, keeps_columns=number < last_of_ours))
+        elif entry == "impute":
+            steps.append(_impute(settings, inputs, seed))
         elif step := _BUILT_IN[entry](settings, inputs):
             steps.append(step)
         if number <= last_of_ours and entry != "encode":
@@ -85,7 +122,7 @@ def _steps(model: ModelConfig, columns: tuple[Column, ...], seed: int) -> tuple[
         resample = resampling(model.augmentation, inputs.numeric, seed)
         # A sampler that knows the categories works on their codes; any other on the final columns.
         steps.insert(still_by_column if "numeric" in resample.params else len(steps), resample)
-    return tuple(steps)
+    return steps
 
 
 def _derive(formulas: dict[str, str], columns: tuple[Column, ...], keep: tuple[int, ...]) -> Derive:
@@ -96,7 +133,11 @@ def _derive(formulas: dict[str, str], columns: tuple[Column, ...], keep: tuple[i
     return Derive(keep, compiled, tuple(f"{name} = {formula}" for name, formula in formulas.items()))
 
 
-def _impute(settings: PreprocessingConfig, inputs: _Inputs) -> Step:
+def _impute(settings: PreprocessingConfig, inputs: _Inputs, seed: int) -> Step:
+    if settings.impute == "multiple":
+        return Impute(
+            inputs.categorical, indicators=settings.indicators, imputations=settings.imputations, seed=seed
+        )
     return Fill(inputs.categorical, settings.impute, settings.impute_levels, settings.indicators)
 
 
@@ -126,4 +167,4 @@ def _encode(settings: PreprocessingConfig, inputs: _Inputs) -> Step | None:
     return Expand(categorical, curved) if categorical or curved else None
 
 
-_BUILT_IN = {"impute": _impute, "outliers": _outliers, "scale": _scale, "encode": _encode}
+_BUILT_IN = {"outliers": _outliers, "scale": _scale, "encode": _encode}

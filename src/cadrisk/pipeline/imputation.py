@@ -7,12 +7,14 @@ from itertools import islice
 from typing import Self
 
 import numpy as np
-from sklearn import config_context
 
 from cadrisk.arrays import Array
 from cadrisk.model.imputed import Copies, Imputed, Regression, terms_of
 from cadrisk.model.steps import Filled
+from cadrisk.outcomes.follow_up import FollowUp
+from cadrisk.outcomes.observed import Observed
 from cadrisk.pipeline.steps import Fill
+from cadrisk.stats.survival import COMPETING, EVENT
 
 ROUNDS = 5  # until a chain has forgotten where it started, as in R's mice
 _MOST_REGRESSORS = 25  # van Buuren's advice: further predictors explain next to nothing
@@ -45,30 +47,56 @@ def completed_tables(
     return tables
 
 
-def learn_imputation(
-    filled: Filled, X: Array, told_outcome: Array, *, imputations: int, seed: int
-) -> tuple[Imputed, Copies]:
-    """How to impute a new patient, and the training patients with their own imputations.
+@dataclass(frozen=True)
+class Impute(Fill):
+    imputations: int = 5
+    seed: int = 0
 
-    Those use the outcome, or the imputed values would dilute each predictor's effect. The regressions for
-    new patients are then learned from the completed tables, without it.
-    """
-    random = np.random.default_rng(seed)
-    table = _Table.of(filled, X)
-    completed = np.array(
-        list(islice(table.rounds(told_outcome, random), ROUNDS - 1, ROUNDS - 1 + imputations))
-    )
+    def learn(self, X: Array, observed: Observed) -> Imputed:
+        return self.learn_with_copies(X, observed)[0]
 
-    counts = np.where(table.missing.any(axis=1), imputations, 1)
-    copies = Copies(np.repeat(filled.transform(X), counts, axis=0), counts)
-    imputation = np.arange(len(copies.X)) - copies.first_rows[copies.patient]
-    copies.X[:, : X.shape[1]] = completed[imputation, copies.patient]
+    def learn_with_copies(self, X: Array, observed: Observed) -> tuple[Imputed, Copies]:
+        """How to impute a new patient, and the training patients with their own imputations.
 
-    rows = random.permutation(len(copies.X))[:_MOST_ROWS]
-    sample = copies.X[rows]
-    weights = 1 / counts[copies.patient[rows]]
-    regressions = tuple(table.regression(column, sample, weights) for column in range(X.shape[1]))
-    return Imputed(filled, regressions, _even_chances(imputations, X.shape[1], random)), copies
+        Those use the outcome, or the imputed values would dilute each predictor's effect. The regressions
+        for new patients are then learned from the completed tables, without it.
+        """
+        random = np.random.default_rng(self.seed)
+        filled = self.usual_values(X)
+        table = _Table.of(filled, X)
+        rounds = islice(table.rounds(outcome_terms(observed), random), ROUNDS - 1, None)
+        copies = Copies.for_gaps(filled.transform(X), table.missing, self.imputations)
+        patient = copies.patient
+        number = copies.number
+        for imputation, completed in enumerate(islice(rounds, self.imputations)):
+            rows = np.flatnonzero(number == imputation)
+            copies.X[rows, : X.shape[1]] = completed[patient[rows]]
+
+        rows = random.permutation(len(patient))[:_MOST_ROWS]
+        sample = copies.X[rows]
+        weights = 1 / copies.counts[patient[rows]]
+        regressions = tuple(table.regression(column, sample, weights) for column in range(X.shape[1]))
+        return Imputed(filled, regressions, _even_chances(self.imputations, X.shape[1], random)), copies
+
+    def told(self) -> list[str]:
+        indicators = ", with missing-value indicators" if self.indicators else ""
+        return [
+            f"Missing values were imputed {self.imputations} times by chained linear and logistic "
+            f"regressions{indicators}.",
+            "Training patients were imputed with their outcome, and one model was fitted to their stacked "
+            "imputations.",
+            "Held-out patients were imputed without their outcome, and their risks were averaged.",
+        ]
+
+
+def outcome_terms(observed: Observed) -> Array:
+    """A column for each class. With follow-up, the cumulative hazard too, after White and Royston (2009)."""
+    if not isinstance(observed, FollowUp):
+        return observed.y[:, None] == np.arange(1, observed.classes)
+    _, moment, leaving = np.unique(observed.time, return_inverse=True, return_counts=True)
+    at_risk = np.cumsum(leaving[::-1])[::-1]
+    hazard = np.cumsum(np.bincount(moment, observed.status == EVENT) / at_risk)
+    return np.column_stack([observed.status == EVENT, observed.status == COMPETING, hazard[moment]])
 
 
 def _even_chances(imputations: int, columns: int, random: np.random.Generator) -> Array:
@@ -119,6 +147,8 @@ class _Table:
 
     def regression(self, column: int, table: Array, weights: Array, told: Array | None = None) -> Regression:
         """Of a column on those closest to it, and on the `told` columns of `table`."""
+        from sklearn import config_context  # slow to import, and a saved model does without
+
         known = (~self.missing[:, column]).sum()
         ranked = np.argsort(-self.closeness[column], kind="stable")
         closest = ranked[ranked != column][: min(_MOST_REGRESSORS, known // _ROWS_PER_REGRESSOR)]

@@ -19,13 +19,17 @@ class Classifier(ClassifierMixin, BaseEstimator):
     """scikit-learn's interface around `_learn`, for classes in their sorted order."""
 
     def fit(self, X: Any, y: Any) -> Self:
+        self.predictor_ = self._learn(*self._checked(X, y))
+        return self
+
+    def _checked(self, X: Any, y: Any) -> tuple[Array, Array]:
+        """The rows, and their classes as 0, 1, ..."""
         X, y = validate_data(self, X, y, dtype=float)
         check_classification_targets(y)
         self.classes_, grades = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
             raise ValueError("y holds one class, and at least two are needed.")
-        self.predictor_ = self._learn(X, grades)
-        return self
+        return X, grades
 
     def predict_proba(self, X: Any) -> Array:
         check_is_fitted(self)

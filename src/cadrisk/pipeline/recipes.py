@@ -1,14 +1,16 @@
 """How to learn a model on any rows of one cohort: a learner with its steps and grid, or levels of them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 from cadrisk.families.family import Family, Params
 from cadrisk.families.lookup import family_of, make
 from cadrisk.model.formulas import columns_in
 from cadrisk.model.links import Scale
-from cadrisk.pipeline.steps import Derive, Resample, Step
+from cadrisk.model.steps import Positions
+from cadrisk.pipeline.selection import Select
+from cadrisk.pipeline.steps import Derive, Resample, Step, steps_among
 
 Grid = dict[str, tuple[Any, ...]]
 
@@ -47,6 +49,15 @@ class Learner:
     def weighs_classes(self) -> bool:
         settings = [self.params, *({axis: value} for axis, values in self.grid.items() for value in values)]
         return any(map(self.family.weighs_classes, settings))
+
+    @property
+    def selects(self) -> bool:
+        """Whether it chooses among its predictors."""
+        return self.family.selects or any(isinstance(step, Select) for step in self.steps)
+
+    def among(self, kept: Positions) -> Self:
+        """The same recipe, for a table of only the `kept` columns."""
+        return replace(self, steps=tuple(steps_among(self.steps, kept)))
 
     def learners(self) -> Iterator["Learner"]:
         yield self
@@ -93,6 +104,14 @@ class Ensemble:
     @property
     def shifts_risks(self) -> bool:
         return any(learner.shifts_risks for learner in self.learners())
+
+    @property
+    def selects(self) -> bool:
+        return all(learner.selects for learner in self.first_level())
+
+    def among(self, kept: Positions) -> Self:
+        first = {name: member.among(kept) for name, member in self.levels[0].items()}
+        return replace(self, levels=(first, *self.levels[1:]))
 
     def learners(self) -> Iterator[Learner]:
         for level in self.levels:

@@ -3,14 +3,25 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from cadrisk.arrays import Array
 from cadrisk.families.family import Params
 from cadrisk.families.lookup import make
-from cadrisk.model.steps import SEVERAL, Borrowed, Derived, Expanded, Filled, LearnedStep, Scaled
+from cadrisk.model.formulas import columns_in
+from cadrisk.model.steps import (
+    SEVERAL,
+    Borrowed,
+    Derived,
+    Expanded,
+    Filled,
+    LearnedStep,
+    Positions,
+    Scaled,
+    places,
+)
 from cadrisk.outcomes.observed import Observed
 from cadrisk.stats.splines import spline_knots
 from cadrisk.words import in_words
@@ -39,6 +50,10 @@ class Step(ABC):
         """The classes from other packages that it runs."""
         return ()
 
+    def among(self, kept: Positions) -> Self:
+        """The same step, for a table of only the `kept` columns."""
+        return self
+
 
 class Transform(Step):
     """A step that every patient goes through."""
@@ -55,7 +70,7 @@ class ChangeRows(Step):
 
 
 def prepare(steps: Sequence[Step], X: Array, observed: Observed) -> tuple[list[LearnedStep], Array, Observed]:
-    """What the steps learn from a training set, and that set as they leave it."""
+    """What plain steps learn from some rows, and those rows as they leave them. See also `TrainingSet`."""
     learned = []
     for step in steps:
         if isinstance(step, Transform):
@@ -64,6 +79,13 @@ def prepare(steps: Sequence[Step], X: Array, observed: Observed) -> tuple[list[L
         elif isinstance(step, ChangeRows):
             X, observed = step.apply(X, observed)
     return learned, X, observed
+
+
+def steps_among(steps: Sequence[Step], kept: Positions) -> list[Step]:
+    """The steps for a table of only the `kept` columns."""
+    if steps and isinstance(derive := steps[0], Derive):
+        return [derive.among(kept), *steps_among(steps[1:], derive.outputs_from(kept))]
+    return [step.among(kept) for step in steps]
 
 
 def fences(X: Array, reach: float) -> tuple[Array, Array]:
@@ -81,6 +103,19 @@ class Derive(Transform):
 
     def learn(self, X: Array, observed: Observed) -> Derived:
         return Derived(self.keep, self.formulas)
+
+    def outputs_from(self, kept: Positions) -> Positions:
+        """Those of its columns that need only the `kept` ones."""
+        needs = [*({column} for column in self.keep), *map(columns_in, self.formulas.values())]
+        return tuple(place for place, columns in enumerate(needs) if columns <= set(kept))
+
+    def among(self, kept: Positions) -> Self:
+        outputs = self.outputs_from(kept)
+        derived = Derived(self.keep, self.formulas).giving(outputs).reading(kept)
+        written = tuple(
+            text for place, text in enumerate(self.as_written, len(self.keep)) if place in outputs
+        )
+        return replace(self, keep=derived.keep, formulas=derived.formulas, as_written=written)
 
     def told(self) -> list[str]:
         return [f"We derived {in_words(self.as_written)}."] if self.as_written else []
@@ -109,6 +144,9 @@ class Fill(Transform):
                 fill[position] = np.median(known) if self.numbers == "median" else known.mean()
         indicated = np.flatnonzero(np.isnan(X).any(axis=0) & self.indicators)
         return Filled(self.categorical, tuple(seen), fill, indicated)
+
+    def among(self, kept: Positions) -> Self:
+        return replace(self, categorical=places(self.categorical, kept))
 
     def _usual_level(self, codes: Array) -> float:
         if self.levels == "median":
@@ -144,6 +182,16 @@ class Scale(Transform):
             shaped = np.ascontiguousarray(unscaled.transform(X)[:, columns])
             centre[columns], spread[columns] = self._centre_and_spread(shaped)
         return replace(unscaled, centre=centre, spread=np.where(spread > 0, spread, 1))
+
+    def among(self, kept: Positions) -> Self:
+        named = zip(self.normalised, self.normalised_names, strict=True)
+        return replace(
+            self,
+            columns=places(self.columns, kept),
+            clipped=places(self.clipped, kept),
+            normalised=places(self.normalised, kept),
+            normalised_names=tuple(name for position, name in named if position in kept),
+        )
 
     def _limits(self, X: Array) -> tuple[Array, Array]:
         low = np.full(X.shape[1], -np.inf)
@@ -203,6 +251,9 @@ class Expand(Transform):
                 knots[position] = spline_knots(X[:, position])
         return Expanded(tuple(levels), tuple(knots))
 
+    def among(self, kept: Positions) -> Self:
+        return replace(self, categorical=places(self.categorical, kept), curved=places(self.curved, kept))
+
     def told(self) -> list[str]:
         sentences = []
         if self.categorical:
@@ -259,6 +310,11 @@ class Resample(_Instance, ChangeRows):
         X, y = self._make().fit_resample(X, observed.y)
         return X, replace(observed, y=y)
 
+    def among(self, kept: Positions) -> Self:
+        if "numeric" not in self.params:
+            return self
+        return replace(self, params=self.params | {"numeric": places(self.params["numeric"], kept)})
+
     def told(self) -> list[str]:
         return [f"Training rows were resampled with {self.label}{self._settings()}."]
 
@@ -280,6 +336,9 @@ class DropOutliers(ChangeRows):
             in_class = observed.y == label
             keep[in_class] = outliers[in_class] <= np.quantile(outliers[in_class], 0.5, method="lower")
         return X[keep], observed.take(np.flatnonzero(keep))
+
+    def among(self, kept: Positions) -> Self:
+        return replace(self, numeric=places(self.numeric, kept))
 
     def told(self) -> list[str]:
         return [

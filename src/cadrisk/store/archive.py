@@ -18,7 +18,7 @@ from cadrisk.model.decision import Decision
 from cadrisk.model.fitted import Chain, Model, Stack
 from cadrisk.model.predictors import boosters, cox, linear, trees, with_rows
 from cadrisk.outcomes.layouts import OneRowEach, Periods
-from cadrisk.pipeline import recipes, steps
+from cadrisk.pipeline import imputation, points, recipes, selection, steps
 from cadrisk.store import foreign
 
 _TAGS: dict[str, Any] = {
@@ -53,6 +53,9 @@ _TAGS: dict[str, Any] = {
     "ensemble": recipes.Ensemble,
     "derive": steps.Derive,
     "fill": steps.Fill,
+    "impute": imputation.Impute,
+    "select": selection.Select,
+    "score": points.Score,
     "scale": steps.Scale,
     "expand": steps.Expand,
     "borrow": steps.Borrow,

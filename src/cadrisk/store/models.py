@@ -3,9 +3,9 @@
 import hashlib
 import json
 import warnings
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from cadrisk.columns.column import Column
 from cadrisk.errors import UserError, suggestion
 from cadrisk.findings import Finding
 from cadrisk.model.fitted import Model
+from cadrisk.model.narrowing import narrowed, used_columns
 from cadrisk.pipeline.recipes import Recipe
 from cadrisk.store import FORMAT
 from cadrisk.store.archive import pack, unpack
@@ -37,6 +38,21 @@ class SavedModel:
     synthetic: Array  # rows of no patient, to check the model with and to explain it against
     recipe: Recipe
     refitting: dict[str, Any]  # the other arguments of `RiskModel`
+    offered: tuple[Column, ...] = ()  # all of the run's predictors, if it uses only some
+
+    def narrowed(self) -> Self:
+        """The same model, asking only for the columns that it uses."""
+        used = used_columns(self.model, len(self.columns))
+        if len(used) == len(self.columns):
+            return self
+        return replace(
+            self,
+            model=narrowed(self.model, len(self.columns)),
+            columns=tuple(self.columns[position] for position in used),
+            synthetic=self.synthetic[:, list(used)],
+            recipe=self.recipe.among(used),
+            offered=self.columns,
+        )
 
     @property
     def pipeline(self) -> "Pipeline":
@@ -57,6 +73,8 @@ def save_model(folder: Path, saved: SavedModel) -> list[Finding]:
     risks = saved.model.risks(saved.synthetic)
     columns = _as_json(saved.columns)
     content = {"model": saved.model, "recipe": saved.recipe, "refitting": saved.refitting, "columns": columns}
+    if saved.offered:
+        content["offered"] = _as_json(saved.offered)
     try:
         stored = pack(content)
         findings = _try_loading(saved, stored, risks)
@@ -125,6 +143,7 @@ def _load(name: str, path: Path, seed: int) -> SavedModel:
         synthetic=synthetic,
         recipe=content["recipe"],
         refitting=content["refitting"],
+        offered=tuple(map(Column.from_json, content.get("offered", ()))),
     )
 
 
