@@ -44,6 +44,8 @@ def stranger(estimator, params="{}", grid="{}", **facts):
 SHIPPED = {
     "logistic": shipped("logistic", "{C:[0.01,0.1,10]}", exact=True),
     "ordinal_logistic": shipped("ordinal_logistic", "{C:[0.01,1]}", exact=True),
+    "lasso": shipped("lasso", "{penalty:[0.5,0.12,0.04]}", exact=True),
+    "elastic_net": shipped("elastic_net", "{penalty:[0.9,0.05,0.002]}", exact=True),
     "ridge": shipped("ridge", "{alpha:[1,300]}", exact=True, metric="accuracy"),
     "svm": shipped("svm", "{C:[0.1,10],gamma:[scale,0.3]}", keeps_rows=True, metric="accuracy"),
     "svr": shipped("svr", "{C:[0.1,1],gamma:[0.1]}", keeps_rows=True, metric="rmse"),
@@ -85,6 +87,7 @@ SHIPPED = {
 # GridSearchCV has no counterpart of these, but their members are among the cases above.
 COMPOSED = {
     "logistic_spline": Case("logistic_spline", ["grid.C=[1]"], exact=True),
+    "points": Case("points", ["max_predictors=4", "grid.shrinkage=[1,0.7]"], exact=True),
     "recommended": Case("recommended", SMALL["recommended"], exact=True),
     "stack_two_levels": Case("stack_two_levels", SMALL["stack_two_levels"]),
     "stack_three_levels": Case("stack_three_levels", SMALL["stack_three_levels"], keeps_rows=True),
@@ -161,7 +164,15 @@ STRANGERS = {
         metric="rmse",
     ),
 }
-CASES = SHIPPED | COMPOSED | ODD_SETTINGS | STRANGERS
+OWN_STEPS = {
+    "a short stack": Case("recommended", [*SMALL["recommended"], "max_predictors=3"], exact=True),
+    "an imputed stack": Case(
+        "recommended",
+        [*SMALL["recommended"], "preprocessing.impute=multiple", "preprocessing.imputations=2"],
+        exact=True,
+    ),
+}
+CASES = SHIPPED | COMPOSED | OWN_STEPS | ODD_SETTINGS | STRANGERS
 
 
 def test_no_shipped_model_is_left_out():
@@ -183,7 +194,7 @@ def test_the_contract(name):
     refitter = refitter_of(table, *overrides, *explained, "engine.cache=true")
     study = refitter.study
     risks = study.predictions[case.model][0].risks[:, 0]
-    if name not in COMPOSED:
+    if name not in COMPOSED | OWN_STEPS:
         assert_same_as_grid_search(study, table)
 
     from_cache = develop(table, *overrides, "engine.cache=true")
