@@ -25,6 +25,8 @@ analyses:
   - decision_curve
   - rule_out
   - comparison
+  - selection
+  - points
   - centres
   - subgroups
   - clinical_scores

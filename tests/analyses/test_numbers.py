@@ -43,6 +43,8 @@ OPTIONS = (
     "analyses.importance.shuffles=20",
 )
 ELSEWHERE = {
+    "selection": "test_short_models.py",
+    "points": "test_short_models.py",
     "centres": "test_report.py",
     "clinical_scores": "test_report.py",
     "severity": "test_report.py",

@@ -25,14 +25,14 @@ class Refitter:
         return self._trainer.data
 
     def final_model(self, name: str) -> Model:
-        return self._models([self.study.final[name]])[0]
+        return self.models([self.study.final[name]])[0]
 
     def fold_models(self, name: str) -> list[tuple[Split, Model]]:
         """The fitted model of each fold of the first repeat."""
         if name not in self._fold_models:
             folds = [fold for fold in self.study.folds[name] if fold.split.repeat == 0]
             self._fold_models[name] = list(
-                zip([fold.split for fold in folds], self._models(folds), strict=True)
+                zip([fold.split for fold in folds], self.models(folds), strict=True)
             )
         return self._fold_models[name]
 
@@ -66,7 +66,8 @@ class Refitter:
     def all_at_once(self, plans: Sequence[Plan[list[Fold]]]) -> list[list[Fold]]:
         return self._trainer.engine.carry_out(together(plans))
 
-    def _models(self, folds: Sequence[Fold]) -> list[Model]:
+    def models(self, folds: Sequence[Fold]) -> list[Model]:
+        """The fitted model of each of some folds."""
         return self._trainer.engine.carry_out(together(map(self._trainer.model, folds)))
 
 

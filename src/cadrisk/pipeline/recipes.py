@@ -66,6 +66,13 @@ class Learner:
         """The learners that see the predictors."""
         yield self
 
+    def candidates(self, total: int) -> int:
+        """How many predictors it may choose among. A formula counts as one."""
+        for step in self.steps:
+            if isinstance(step, Derive):
+                return len(step.keep) + len(step.formulas)
+        return total
+
     def columns(self, total: int) -> set[int]:
         """The positions of the predictors that it may use, among the cohort's `total`."""
         for step in self.steps:
