@@ -39,8 +39,10 @@ def analyse(study: Study, refitter: Refitter) -> Section | None:
         model = narrowed(final, inputs)
         chain = model.body
         assert isinstance(chain, Chain)
-        card = _card(chain, [study.cohort.columns[position] for position in used])
-        risks = _risks(model, chain, card)
+        scored = chain.steps[-1]
+        assert isinstance(scored, Scored)
+        card = _card(chain, scored, [study.cohort.columns[position] for position in used])
+        risks = _risks(model, chain, scored)
         text.append(f"{label}: {_reading(model, risks, chain.prepare(study.cohort.X[:, used]).sum(axis=1))}")
         draw = partial(short_models.risk_by_total, outcome=study.cohort.outcome.label)
         exhibits += [
@@ -55,9 +57,7 @@ def _is_points(study: Study, name: str) -> bool:
     return study.models[name].among is None and isinstance(recipe, Learner) and recipe.family.takes_points
 
 
-def _card(chain: Chain, columns: Sequence[Column]) -> pd.DataFrame:
-    scored = chain.steps[-1]
-    assert isinstance(scored, Scored)
+def _card(chain: Chain, scored: Scored, columns: Sequence[Column]) -> pd.DataFrame:
     names = chain.get_feature_names_out([column.name for column in columns])
     lines = []
     for position, source in enumerate(chain.sources(len(columns))):
@@ -84,10 +84,10 @@ def _bands(column: Column, cuts: Array, points: Array) -> Iterator[tuple[str, fl
     yield f"{shown[-1]} or more", points[-1]
 
 
-def _risks(model: Model, chain: Chain, card: pd.DataFrame) -> pd.DataFrame:
+def _risks(model: Model, chain: Chain, scored: Scored) -> pd.DataFrame:
     """From the model itself. All its columns weigh the same, so the first one can carry the total."""
-    highest = card.groupby("predictor")["points"].max()
-    totals = np.arange(highest.sum() + 1)
+    highest = np.maximum([points.max() for points in scored.points], scored.if_missing)
+    totals = np.arange(int(highest.sum()) + 1)
     rows = np.zeros((len(totals), len(highest)))
     rows[:, 0] = totals
     risks = model.decision.risks(chain.layout.outputs(chain.predictor.output, rows))
