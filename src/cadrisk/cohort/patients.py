@@ -1,5 +1,6 @@
 """Which rows are the same patient: those that share a patient number, and copies of a row."""
 
+import hashlib
 from collections.abc import Sequence
 
 import numpy as np
@@ -62,6 +63,7 @@ def link_rows(
 
 def _copies(X: Array, patient: Array) -> Array:
     """A key that copies of a row share, and -1 for the rest. One patient's equal rows count once."""
+    X = X[:, _distinct_columns(X)]
     patterns = _patterns(X)
     rows = np.flatnonzero(~pd.DataFrame({"patient": patient, "pattern": patterns}).duplicated())
     matched = pd.Series(patterns[rows]).duplicated(keep=False).to_numpy()
@@ -73,6 +75,16 @@ def _copies(X: Array, patient: Array) -> Array:
     keys = np.full(len(X), -1)
     keys[copies] = pd.factorize(patterns[copies])[0]
     return keys
+
+
+def _distinct_columns(X: Array) -> list[int]:
+    """Without a column that only rescales an earlier one, as a risk does its log-odds: it is no witness."""
+    kept: dict[bytes, int] = {}
+    for position, values in enumerate(X.T):
+        codes, distinct = pd.factorize(values, use_na_sentinel=False)
+        ranks = np.argsort(np.argsort(distinct))[codes]
+        kept.setdefault(hashlib.sha256(ranks.tobytes()).digest(), position)
+    return list(kept.values())
 
 
 def _patterns(X: Array) -> Array:
