@@ -15,6 +15,7 @@ from scipy.special import expit
 import cadrisk as api
 from cadrisk.config.catalogue import Catalogue
 from cadrisk.explain.explainer import Explainer
+from cadrisk.scores.published import SCORES
 from grid_search import SAME_STEPS, assert_same_as_grid_search
 from helpers import LIGHT, SMALL, develop, patients, refitter_of
 
@@ -176,7 +177,7 @@ CASES = SHIPPED | COMPOSED | OWN_STEPS | ODD_SETTINGS | STRANGERS
 
 
 def test_no_shipped_model_is_left_out():
-    assert {*SHIPPED, *COMPOSED, "best", "average"} == Catalogue().files("models").keys()
+    assert {*SHIPPED, *COMPOSED, "best", "average", "given", *SCORES} == Catalogue().files("models").keys()
 
 
 @pytest.mark.parametrize("name", CASES)

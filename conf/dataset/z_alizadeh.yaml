@@ -76,3 +76,6 @@ pretest:
   hypertension: {HTN: "yes"}
   dyslipidaemia: {DLP: "yes"}
   smoking: {Current Smoker: "yes", EX-Smoker: "yes"}
+  family_history: {FH: "yes"}
+  non_anginal: {Nonanginal: "yes"}
+  dyspnoea: {Dyspnea: "yes"}

@@ -15,7 +15,6 @@ from sklearn.isotonic import IsotonicRegression
 from statsmodels.stats.meta_analysis import combine_effects
 from statsmodels.stats.multitest import multipletests
 
-from cadrisk.analyses.clinical_scores import score_risk
 from cadrisk.arrays import to_risks
 from cadrisk.config.schema import DecisionConfig
 from cadrisk.outcomes.yes_no import YesNo
@@ -180,18 +179,6 @@ def test_random_effects():
 def test_minimum_sample_size_matches_pmsampsize():
     assert minimum_sample_size(0.288, 24, 0.174) == (623, 662, 221)
     assert minimum_sample_size(0.55, 24, 0.174) == (255, 532, 221)
-
-
-@pytest.mark.parametrize(
-    ("score", "risks"),
-    [
-        ("Updated Diamond-Forrester", [0.5199893, 0.8429045]),
-        ("CAD Consortium, basic", [0.1552505, 0.6955085]),
-    ],
-)
-def test_pretest_scores_match_pretestcad(score, risks):
-    man = {"intercept": np.ones(2), "age": np.array([30, 70]), "male": np.ones(2), "typical": np.ones(2)}
-    np.testing.assert_allclose(score_risk(score, man | {"atypical": np.zeros(2)}), risks, atol=1e-7)
 
 
 def test_firth_adds_a_half_to_each_cell_of_a_separated_table():

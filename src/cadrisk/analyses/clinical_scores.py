@@ -1,113 +1,64 @@
-"""Published pre-test probabilities of coronary disease, as baselines."""
-
-from dataclasses import replace
+"""The first model beside every published pre-test score whose inputs `dataset.pretest` maps."""
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from cadrisk.analyses.common.displays import which_question
 from cadrisk.analyses.common.section import Exhibit, Section, interval, intervals
 from cadrisk.arrays import Array
-from cadrisk.cohort.cohort import Cohort
-from cadrisk.cohort.outcome import matches
-from cadrisk.config.dataset import Pretest
 from cadrisk.evaluation.evaluation import Evaluation
+from cadrisk.scores.inputs import lacking, read_inputs
+from cadrisk.scores.models import in_folds_of
+from cadrisk.scores.published import SCORES
+from cadrisk.scores.wording import told_mapping
+from cadrisk.stats.bootstrap import Estimates
+from cadrisk.stats.sample import Predicted
 from cadrisk.words import with_interval
 
-# Log-odds coefficients as the R package pretestcad has them. Non-anginal pain is the reference.
-SCORES = {
-    "Updated Diamond-Forrester": {
-        "intercept": -4.37,
-        "age": 0.04,
-        "male": 1.34,
-        "atypical": 0.64,
-        "typical": 1.91,
-    },
-    "CAD Consortium, basic": {
-        "intercept": -6.917,
-        "age": 0.063,
-        "male": 1.358,
-        "atypical": 0.658,
-        "typical": 1.975,
-    },
-    "CAD Consortium, clinical": {
-        "intercept": -7.539,
-        "age": 0.062,
-        "male": 1.332,
-        "atypical": 0.633,
-        "typical": 1.998,
-    }
-    | {
-        "diabetes": 0.828,
-        "hypertension": 0.338,
-        "dyslipidaemia": 0.422,
-        "smoking": 0.461,
-        "diabetes_typical": -0.402,
-    },
-}
 _METRICS = ("roc_auc", "brier", "observed_expected")
 
 
-def score_risk(score: str, inputs: dict[str, Array]) -> Array:
-    return expit(np.sum([weight * inputs[term] for term, weight in SCORES[score].items()], axis=0))
-
-
-def score_inputs(cohort: Cohort, mapping: Pretest) -> dict[str, Array]:
-    """NaN where a patient's input is missing."""
-    inputs = {
-        "intercept": np.ones(len(cohort)),
-        "age": cohort.X[:, cohort.position(mapping.age, "dataset.pretest.age")],
-    }
-    for term, sources in mapping.model_dump(exclude={"age"}, exclude_defaults=True).items():
-        names = {
-            cohort.table.require(name, f"dataset.pretest.{term}"): levels for name, levels in sources.items()
-        }
-        present = np.any([matches(cohort.table, name, levels) for name, levels in names.items()], axis=0)
-        unknown = np.any([matches(cohort.table, name, ("",)) for name in names], axis=0)
-        inputs[term] = np.where(unknown & ~present, np.nan, present)
-    inputs["atypical"] = inputs["atypical"] * (1 - inputs["typical"])
-    return inputs | (
-        {"diabetes_typical": inputs["diabetes"] * inputs["typical"]} if "diabetes" in inputs else {}
-    )
-
-
 def analyse(evaluation: Evaluation) -> Section | None:
-    mapping, cohort = evaluation.config.dataset.pretest, evaluation.cohort
-    if mapping is None or mapping.age not in [column.name for column in cohort.columns]:
+    dataset = evaluation.config.dataset
+    if dataset.pretest is None:
         return None
-    inputs, repeats = score_inputs(cohort, mapping), evaluation.predictions[evaluation.primary]
-    risks = {
-        score: score_risk(score, inputs) for score, terms in SCORES.items() if terms.keys() <= inputs.keys()
-    }
-    known = np.all([~np.isnan(risk) for risk in risks.values()], axis=0)
-    rivals = {evaluation.labels[evaluation.primary]: repeats}
-    rivals |= {s: [replace(r, risks=risk[r.rows, None]) for r in repeats] for s, risk in risks.items()}
-    found = {name: evaluation.measure(_METRICS, own, within=known) for name, own in rivals.items()}
-    model, rows = next(iter(found.values())), []
-    for name, own in found.items():
-        row = intervals(_METRICS, own.table)
-        rows.append(
-            {"model": name}
-            | row
-            | ({} if own is model else interval("model's gain in AUC", (model - own).table[0]))
-        )
-    best = max(risks, key=lambda score: found[score].value[0])
+    first = evaluation.config.models.get(evaluation.primary)
+    itself = first.score if first else None
+    scores = [score for score in SCORES if score != itself and not lacking(score, dataset.pretest)]
+    inputs = read_inputs(evaluation.cohort, dataset, scores)
+    risks = {SCORES[score].label: SCORES[score].risk(inputs) for score in scores}
+    risks = {label: risk for label, risk in risks.items() if not np.isnan(risk[evaluation.tested]).all()}
+    if not risks:
+        return None
+    known: Array = ~np.isnan(np.sum(list(risks.values()), axis=0))
+    if not min(evaluation.observed.counts(evaluation.tested[known[evaluation.tested]])):
+        return None
+
+    model = evaluation.measure(_METRICS, evaluation.primary_repeats, within=known)
+    rivals = {label: _measure(evaluation, risk, known) for label, risk in risks.items()}
+    rows = [{"model": evaluation.primary_label} | intervals(_METRICS, model.table)]
+    for label, rival in rivals.items():
+        gain = interval("model's gain in AUC", (model - rival).table[0])
+        rows.append({"model": label} | intervals(_METRICS, rival.table) | gain)
+
+    best = max(rivals, key=lambda label: rivals[label].value[0])
     summary = (
-        f"Against the best clinical pre-test score ({best}, AUC {found[best].value[0]:.2f}), "
-        f"its AUC differs by {with_interval((model - found[best]).table[0], '+.2f')}."
-    )
-    read = "; ".join(
-        f"{term} is " + " or ".join(f"{name} = {' or '.join(levels)}" for name, levels in sources.items())
-        for term, sources in mapping.model_dump(exclude={"age"}, exclude_defaults=True).items()
+        f"Against the best clinical pre-test score ({best}, AUC {rivals[best].value[0]:.2f}), "
+        f"its AUC differs by {with_interval((model - rivals[best]).table[0], '+.2f')}."
     )
     text = [
-        "The scores use their published coefficients, on the "
-        f"{known[evaluation.tested].sum():,} rows that have their "
-        "inputs. They need only a history, whereas the model may use test results.",
-        f"Their inputs are mapped like this, and the result depends on it: {read}.",
+        f"The scores use their published figures, on the {known[evaluation.tested].sum():,} rows that have "
+        "their inputs. An age outside an ESC table gets the nearest band. Only CACS-CL uses a test result, "
+        "whereas the model may use many.",
+        "Their inputs are mapped like this, and the result depends on it: "
+        f"{told_mapping(dataset.pretest, scores)}.",
     ]
-    exhibit = Exhibit(
-        "clinical_scores", "The first model beside the clinical pre-test scores.", pd.DataFrame(rows)
-    )
+    caption = "The first model beside the clinical pre-test scores."
+    exhibit = Exhibit("clinical_scores", caption, pd.DataFrame(rows))
     return Section("Clinical scores", text + which_question(evaluation), [exhibit], summary=[summary])
+
+
+def _measure(evaluation: Evaluation, risk: Array, known: Array) -> Estimates:
+    """A score on the first model's rows and folds."""
+    repeats = in_folds_of(evaluation.primary_repeats, Predicted.of(np.arange(len(risk)), risk))
+    return evaluation.measure(_METRICS, repeats, within=known)

@@ -6,20 +6,21 @@ import pandas as pd
 
 from cadrisk.analyses.common.pairs import UNDECIDED, Side, method, paired_differences, with_verdicts
 from cadrisk.analyses.common.section import Exhibit, Section, intervals
+from cadrisk.evaluation.evaluation import Evaluation
 from cadrisk.evaluation.study import Study
 from cadrisk.plots.drawing import forest
 from cadrisk.stats.metrics import find_metric
 from cadrisk.words import in_words, with_interval
 
 
-def analyse(study: Study, simple: str | None) -> Section | None:
-    sides = {name: Side(study.labels[name], repeats) for name, repeats in study.predictions.items()}
-    first = sides.pop(study.primary)
+def analyse(evaluation: Evaluation, simple: str | None) -> Section | None:
+    sides = {name: Side(evaluation.labels[name], repeats) for name, repeats in evaluation.predictions.items()}
+    first = sides.pop(evaluation.primary)
     if not sides:
         return None
-    k_fold = study.config.validation.scheme == "nested"
+    k_fold = isinstance(evaluation, Study) and evaluation.config.validation.scheme == "nested"
     pairs = [(first, other) for other in sides.values()]
-    table = with_verdicts(paired_differences(pairs, study.observed, study.bootstrap, k_fold=k_fold))
+    table = with_verdicts(paired_differences(pairs, evaluation.observed, evaluation.bootstrap, k_fold=k_fold))
     rival = sides.get(str(simple)) or next(iter(sides.values()))
 
     text = [
@@ -28,16 +29,16 @@ def analyse(study: Study, simple: str | None) -> Section | None:
         "honestly."
     ]
     caption = "The first model minus each other one. Intervals are not widened for the number of pairs."
-    exhibits = [_each_model(study), Exhibit("comparison", caption, table)]
+    exhibits = [_each_model(evaluation), Exhibit("comparison", caption, table)]
     summary = _verdict(table[table["against"] == rival.label], rival.label)
     return Section("Model comparison", text, exhibits, summary=[summary])
 
 
-def _each_model(study: Study) -> Exhibit:
-    metrics = study.observed.headline
+def _each_model(evaluation: Evaluation) -> Exhibit:
+    metrics = evaluation.observed.headline
     table = pd.DataFrame(
-        {"model": label} | intervals(metrics, [study.metric(model, metric) for metric in metrics])
-        for model, label in study.labels.items()
+        {"model": label} | intervals(metrics, [evaluation.metric(model, metric) for metric in metrics])
+        for model, label in evaluation.labels.items()
     )
     measures = {metric: (find_metric(metric).label, None) for metric in metrics}
     return Exhibit(

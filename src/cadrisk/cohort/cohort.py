@@ -1,7 +1,7 @@
 """The patients as every later step sees them."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -36,6 +36,7 @@ class Cohort:
     flow: tuple[tuple[str, int], ...]  # the rows read, then each reason for leaving some out
     findings: tuple[Finding, ...]
     times: Times | None = None  # with follow-up; `y` then marks the events within the horizon
+    scores: dict[str, Array] = field(default_factory=dict)  # the risks of each model that learns nothing
 
     def __len__(self) -> int:
         return len(self.y)
@@ -73,7 +74,7 @@ class Cohort:
 
     @property
     def digest(self) -> str:
-        parts = [self.X, self.y, self.rows, self.patient]
+        parts = [self.X, self.y, self.rows, self.patient, *self.scores.values()]
         if self.times:
             parts += [self.times.time, self.times.status, np.array(self.outcome.horizon)]
         return hashlib.sha256(b"".join(part.astype(float).tobytes() for part in parts)).hexdigest()
@@ -98,6 +99,7 @@ class Cohort:
             site=None if self.site is None else self.site[rows],
             table=self.table.take(rows),
             times=self.times.take(rows) if self.times else None,
+            scores={name: risks[rows] for name, risks in self.scores.items()},
         )
 
     def _covariates(self) -> Array:

@@ -1,5 +1,7 @@
 """The way from a dataset's settings to a checked cohort."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 
@@ -50,6 +52,8 @@ def interpret(
     fixed: tuple[Column, ...] | None = None,
     *,
     date_column: str | None = None,
+    withheld: Collection[str] = (),
+    is_learned_from: bool = True,
 ) -> Cohort:
     """Make a cohort of a table. Its findings hold the open questions; without predictors, a `Stop` does.
 
@@ -58,11 +62,13 @@ def interpret(
         dataset: what the user says about them.
         fixed: a saved model's predictors. No other column is then used.
         date_column: the dates of a validation in time, which are no predictor.
+        withheld: columns that are neither predictors nor checked, as they hold someone else's risks.
+        is_learned_from: whether any model is fitted. If none is, a predictor cannot leak.
     """
     selection = select_rows(table, dataset)
     table = selection.table
     findings = list(selection.findings)
-    spent = {*outcome_columns(table, dataset), *time_columns(table, dataset)}
+    spent = {*outcome_columns(table, dataset), *time_columns(table, dataset), *withheld}
     if date_column:
         date_column = table.require(date_column, "validation.date")
         spent.add(date_column)
@@ -72,7 +78,8 @@ def interpret(
     predictors, roles = sort_columns(table, dataset, spent, fixed, notes)
     if date_column:
         roles[date_column] = "date"
-    identifiers, settled, unmasked = _examine_values(selection, dataset, predictors, roles, fixed or ())
+    certain = [*dataset.confirm, *withheld, *(column.name for column in fixed or ())]
+    identifiers, settled, unmasked = _examine_values(selection, dataset, predictors, roles, certain)
     findings += unmasked
 
     predictors = {column: cells for column, cells in predictors.items() if column.name not in settled}
@@ -90,7 +97,7 @@ def interpret(
     if not (dataset.shipped or dataset.download or selection.outcome_is_guessed):
         X, recognised = check_against_uci(columns, X, selection, dataset)
         findings += recognised
-    if fixed is None:
+    if fixed is None and is_learned_from:
         findings += check_leaks(columns, X, selection, patient, dataset)
 
     centres = [name for name, role in roles.items() if role == "centre"]
@@ -139,12 +146,14 @@ def _examine_values(
     dataset: DatasetConfig,
     predictors: dict[Column, Array],
     roles: dict[str, str],
-    fixed: tuple[Column, ...],
+    certain: list[str],
 ) -> tuple[list[str], set[str], list[Finding]]:
-    """The patient numbers, the columns that turn out to be no predictors, and the findings."""
+    """The patient numbers, the columns that turn out to be no predictors, and the findings.
+
+    The `certain` columns are known to be neither a patient number nor a time.
+    """
     table = selection.table
     values = read_values(table, predictors, [*outcome_columns(table, dataset), *time_columns(table, dataset)])
-    certain = [*dataset.confirm, *(column.name for column in fixed)]
     kept = {table.find(name) or name for name in certain}
 
     identifiers, about_patients = find_patient_numbers(selection, dataset, values, roles, kept)

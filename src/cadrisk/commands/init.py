@@ -15,11 +15,13 @@ from cadrisk.cohort.times import DAYS_IN
 from cadrisk.columns.column import Column
 from cadrisk.columns.roles import REASONS
 from cadrisk.config.compose import dataset_settings
-from cadrisk.config.dataset import DatasetConfig
+from cadrisk.config.dataset import DatasetConfig, Pretest
 from cadrisk.errors import UserError, counted
 from cadrisk.findings import Finding, Stop
 from cadrisk.reading.dataset import open_dataset
 from cadrisk.reading.text import name_key
+from cadrisk.scores.draft import Guess, guess_inputs
+from cadrisk.scores.published import HISTORY
 
 log = logging.getLogger("cadrisk")
 
@@ -57,6 +59,10 @@ _ABOUT_COLUMNS = (
     'Name the codes of a category as in levels: {"0": female, "1": male}. If a number is really a code, '
     "make its kind category. A number may also have range: [LOW, HIGH] (other values are read as missing) "
     "and modifiable: true."
+)
+_ABOUT_PRETEST = (
+    "The inputs of published scores, such as models: [recommended, esc_2019]. Each names its columns, and "
+    "the levels that mean yes. A line in a comment is a guess: correct it, and remove its #."
 )
 _REST = """
 # Any other setting may follow. These are the defaults.
@@ -101,6 +107,7 @@ def init(path: Path, output: Path, overrides: Sequence[str]) -> None:
         *_setting_lines(settings, dataset, questions),
         *_drop_lines(notes, dataset),
         *_column_lines(columns, notes, dataset),
+        *_pretest_lines(columns, dataset),
     ]
     rest = _REST.format(regression="cox" if dataset.time else "logistic")
     output.write_text("\n".join([*lines, rest]), "utf-8")
@@ -113,11 +120,14 @@ def init(path: Path, output: Path, overrides: Sequence[str]) -> None:
 
 
 def _interpret(dataset: DatasetConfig) -> tuple[DatasetConfig, Cohort]:
-    """Follow-up that the table seems to hold is drafted as such. Its horizon stays a question."""
+    """Follow-up that the table seems to hold is drafted as such, once the event is known.
+
+    Its horizon stays a question.
+    """
     table = open_dataset(dataset)
     cohort = interpret(table, dataset)
     answers = [finding.answer for finding in cohort.findings if finding.answer]
-    if not answers:
+    if not answers or any(finding.code == "outcome_unclear" for finding in cohort.findings):
         return dataset, cohort
     dataset = dataset.model_copy(update=dict(answers[0]))
     return dataset, interpret(table, dataset)
@@ -217,6 +227,25 @@ def _column_lines(columns: tuple[Column, ...], notes: list[Finding], dataset: Da
     for name, declared in dataset.columns.items():
         if name_key(name) not in written:
             lines.append(_column_line(name, declared.model_dump(mode="json", exclude_defaults=True)))
+    return lines
+
+
+def _pretest_lines(columns: tuple[Column, ...], dataset: DatasetConfig) -> list[str]:
+    """All of it stands in comments, unless the inputs that every score needs are plain."""
+    guesses = guess_inputs(columns)
+    if dataset.pretest or dataset.time or not guesses.keys() & {"typical", "atypical"}:
+        return []
+    for name in HISTORY:
+        blank: str | dict[str, list[str]] = "COLUMN" if name == "age" else {"COLUMN": ["LEVEL"]}
+        guesses.setdefault(name, Guess(blank, "no column was found"))
+    is_usable = not any(guesses[name].doubt for name in HISTORY)
+    lines = [*_comment(_ABOUT_PRETEST, indent=2), "  pretest:" if is_usable else "  # pretest:"]
+    for name in Pretest.model_fields:
+        if guess := guesses.get(name):
+            line = f"  {name}: {_yaml(guess.source)}"
+            if remark := guess.doubt or guess.remark:
+                line += f"  # {remark}"
+            lines.append(f"  {line}" if is_usable and not guess.doubt else f"  # {line}")
     return lines
 
 

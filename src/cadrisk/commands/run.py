@@ -10,8 +10,8 @@ import pandas as pd
 import cadrisk
 from cadrisk.analyses.common.registry import prepare
 from cadrisk.cohort.cohort import Cohort
-from cadrisk.cohort.load import load_cohort
 from cadrisk.commands.results import write_results
+from cadrisk.commands.validate import validate_scores
 from cadrisk.config.compose import Job, compose
 from cadrisk.engine.fits import digest
 from cadrisk.engine.pool import Pool
@@ -25,6 +25,7 @@ from cadrisk.findings import Finding, Stop, log_warnings
 from cadrisk.folds.schemes import Scheme, make_scheme
 from cadrisk.report.build import build_report
 from cadrisk.report.figures import Figures
+from cadrisk.scores.cohort import cohort_for
 from cadrisk.store.folder import claim, leave_findings, new_folder
 from cadrisk.store.models import SavedModel, save_model
 from cadrisk.store.runs import Run
@@ -67,6 +68,8 @@ def run_job(
     """`overrides` are recorded in the manifest, and `frame` takes the place of the dataset's file."""
     start = time.perf_counter()
     config = job.config
+    if all(model.is_given for model in config.models.values()):
+        return validate_scores(job, overrides, frame)
     cohort, scheme = _checked(job, frame)
     analyses = {name: prepare(name, options, cohort) for name, options in config.analyses.items()}
     log.info(
@@ -109,7 +112,7 @@ def _checked(job: Job, frame: pd.DataFrame | None) -> tuple[Cohort, Scheme]:
     config = job.config
     check_models(config)
     try:
-        cohort = load_cohort(config.dataset, frame, date_column=config.validation.date)
+        cohort = cohort_for(config, frame)
         scheme = make_scheme(config.validation, cohort, config.seed)
         check_fit(config, cohort, scheme)
     except Stop as stopped:

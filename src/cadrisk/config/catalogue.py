@@ -100,6 +100,8 @@ class Catalogue:
         """A model in full: its file, then `settings`, with the run's preprocessing and augmentation."""
         tree = merge_model(self.read("models", settings.get("base", name)), settings)
         tree.pop("base", None)
+        if settings.get("base") == "given" and "label" not in settings:
+            tree["label"] = name
         for group in ("preprocessing", "augmentation"):
             given = tree.get(group) or {}
             tree[group] = (

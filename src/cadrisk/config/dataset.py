@@ -2,10 +2,12 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from cadrisk.config.column import ColumnConfig
-from cadrisk.config.settings import Settings, Texts
+from cadrisk.config.settings import Settings, Texts, several
+
+RiskFactor = Literal["diabetes", "hypertension", "dyslipidaemia", "smoking", "family_history"]
 
 
 class Download(Settings):
@@ -21,7 +23,7 @@ class Count(Settings):
 
 
 class Pretest(Settings):
-    """Inputs of the clinical pre-test scores. Each but age is {column: [levels that mean yes]}."""
+    """Inputs of the published scores: a column for a number, and else {column: [levels that mean yes]}."""
 
     age: str
     male: dict[str, Texts]
@@ -30,7 +32,24 @@ class Pretest(Settings):
     diabetes: dict[str, Texts] = {}
     hypertension: dict[str, Texts] = {}
     dyslipidaemia: dict[str, Texts] = {}
-    smoking: dict[str, Texts] = {}
+    smoking: dict[str, Texts] = {}  # current or past
+    family_history: dict[str, Texts] = {}
+    non_anginal: dict[str, Texts] = {}
+    dyspnoea: dict[str, Texts] = {}
+    calcium: str | None = None  # the Agatston score
+    assume_absent: Annotated[tuple[RiskFactor, ...], BeforeValidator(several)] = ()  # never recorded
+
+    @model_validator(mode="after")
+    def _names_levels(self) -> Self:
+        for name, source in self.mapped.items():
+            if isinstance(source, dict) and not all(source.values()):
+                raise ValueError(f"{name} names a column without the levels that mean yes.")
+        return self
+
+    @property
+    def mapped(self) -> dict[str, str | dict[str, tuple[str, ...]]]:
+        """Each input that has a source."""
+        return self.model_dump(exclude={"assume_absent"}, exclude_defaults=True)
 
 
 class DatasetConfig(Settings):

@@ -78,7 +78,7 @@ class AugmentationConfig(Settings):
 
 
 class ModelConfig(Settings):
-    """One estimator with its grid, a stack of `levels`, or a choice `among` other models."""
+    """One estimator with its grid, a stack of `levels`, a choice `among` other models, or a given score."""
 
     label: str
     estimator: str | None = None
@@ -92,11 +92,19 @@ class ModelConfig(Settings):
     levels: tuple[dict[Name, "ModelConfig"], ...] = ()
     passthrough: bool = False
     among: Texts | None = None
+    risk: str | None = None  # a column or a formula
+    score: str | None = None  # a published one
+
+    @property
+    def is_given(self) -> bool:
+        """Whether it learns nothing."""
+        return self.risk is not None or self.score is not None
 
     @model_validator(mode="after")
     def _is_one_thing(self) -> Self:
-        if sum([self.estimator is not None, bool(self.levels), self.among is not None]) != 1:
-            raise ValueError("a model needs exactly one of estimator, levels and among.")
+        kinds = [self.estimator, self.levels or None, self.among, self.risk, self.score]
+        if sum(kind is not None for kind in kinds) != 1:
+            raise ValueError("a model needs exactly one of estimator, levels, among, risk and score.")
         if self.estimator is None and (self.params or self.grid):
             raise ValueError("this model has no parameters of its own. Set them on its members.")
         if self.levels and (len(self.levels) < 2 or len(self.levels[-1]) != 1 or not all(self.levels)):

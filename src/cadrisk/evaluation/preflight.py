@@ -17,6 +17,7 @@ from cadrisk.findings import Stop, stop
 from cadrisk.folds.schemes import Scheme
 from cadrisk.pipeline.build import make_recipe
 from cadrisk.pipeline.recipes import Learner
+from cadrisk.scores.models import check_scores
 
 MOST_FITS = 1_000_000
 
@@ -37,6 +38,7 @@ def _learners(key: str, model: ModelConfig) -> Iterator[tuple[str, ModelConfig]]
 
 def check_models(config: Config) -> None:
     """Whether every class exists and takes its parameters."""
+    check_scores(config)
     if config.augmentation.params and not config.augmentation.sampler:
         key = next(iter(config.augmentation.params))
         raise UserError(f"augmentation.{key} needs an augmentation, as in augmentation=moving_average.")
@@ -87,7 +89,7 @@ def check_fit(config: Config, cohort: Cohort, scheme: Scheme) -> None:
         _check_learner(key, model, cohort)
         _check_neighbours(model, cohort, fewest_trained)
     for model in config.models.values():
-        if model.among is None:
+        if model.among is None and not model.is_given:
             model = with_features(model, cohort, config.dataset.groups)
             make_recipe(model, cohort.columns, questions=cohort.observed.questions, seed=config.seed)
 

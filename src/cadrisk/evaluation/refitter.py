@@ -16,7 +16,7 @@ from cadrisk.model.fitted import Model
 
 class Refitter:
     def __init__(self, study: Study, engine: Engine) -> None:
-        self.study = study
+        self.study = study.learned
         self._trainer = trainer_for(study.config, study.cohort, engine)
         self._fold_models: dict[str, list[tuple[Split, Model]]] = {}
 

@@ -1,7 +1,8 @@
 """A finished study: an evaluation whose models were developed here, with what each fold chose."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from cadrisk.findings import Finding
 from cadrisk.folds.schemes import Scheme
 from cadrisk.pipeline.build import make_recipe
 from cadrisk.pipeline.recipes import Recipe
+from cadrisk.scores.models import predict_scores
 
 # Fewer test rows than this may well share one risk.
 _FEWEST_TO_VARY = 4
@@ -25,14 +27,24 @@ _FEWEST_TO_VARY = 4
 
 @dataclass(frozen=True, eq=False)
 class Study(Evaluation):
+    """Given and published scores have `predictions` and `labels`, but are in none of the fields below."""
+
     scheme: Scheme
     models: dict[str, ModelConfig]  # with their features as the cohort's column names
     folds: dict[str, list[Fold]]
     final: dict[str, Fold]  # trained on all rows
 
+    @cached_property
+    def learned(self) -> "Study":
+        """The study without its scores, led by the first model that was fitted."""
+        if self.predictions.keys() == self.final.keys():
+            return self
+        predictions = {name: self.predictions[name] for name in self.final}
+        return replace(self, predictions=predictions, labels={name: self.labels[name] for name in self.final})
+
     @property
     def explained(self) -> list[str]:
-        return [name for name in _to_explain(self.config) if name in self.predictions] or [self.primary]
+        return [name for name in _to_explain(self.config) if name in self.final] or [self.learned.primary]
 
     def recipe(self, name: str) -> Recipe:
         """With its grids. A choice among models has the recipe of the one that all rows chose."""
@@ -52,7 +64,9 @@ def trainer_for(config: Config, cohort: Cohort, engine: Engine) -> Trainer:
 def run_study(config: Config, cohort: Cohort, scheme: Scheme, engine: Engine) -> Study:
     """Train every model of the config in every split of the scheme, and then on all rows."""
     models = {
-        name: with_features(model, cohort, config.dataset.groups) for name, model in config.models.items()
+        name: with_features(model, cohort, config.dataset.groups)
+        for name, model in config.models.items()
+        if not model.is_given
     }
     keep = []
     if config.save_models:
@@ -71,14 +85,16 @@ def run_study(config: Config, cohort: Cohort, scheme: Scheme, engine: Engine) ->
     if not finished:
         raise UserError(failures[0].message)
     folds = {name: folds[:-1] for name, folds in finished.items()}
-    labels = _told_apart({name: models[name].label for name in finished})
+    predictions = {name: out_of_fold(folds[name]) for name in folds}
+    predictions |= predict_scores(config, cohort, like=next(iter(predictions.values())))
+    labels = told_apart({name: model.label for name, model in config.models.items() if name in predictions})
     findings = [*cohort.findings, *failures, *_rows_not_validated(config, cohort, scheme)]
-    for name, label in labels.items():
-        findings += _fitting_findings(label, folds[name])
+    for name in folds:
+        findings += _fitting_findings(labels[name], folds[name])
     return Study(
         config=config,
         cohort=cohort,
-        predictions={name: out_of_fold(folds[name]) for name in folds},
+        predictions={name: predictions[name] for name in labels},
         labels=labels,
         findings=tuple(findings),
         scheme=scheme,
@@ -89,12 +105,14 @@ def run_study(config: Config, cohort: Cohort, scheme: Scheme, engine: Engine) ->
 
 
 def _to_explain(config: Config) -> list[str]:
+    learned = [name for name, model in config.models.items() if not model.is_given]
     if "all" in config.explain:
-        return list(config.models)
-    return list(config.explain) or list(config.models)[:1]
+        return learned
+    return [name for name in config.explain if name in learned] or learned[:1]
 
 
-def _told_apart(labels: dict[str, str]) -> dict[str, str]:
+def told_apart(labels: dict[str, str]) -> dict[str, str]:
+    """Each model's label, with its name if another model has the same one."""
     times = Counter(labels.values())
     return {name: label if times[label] == 1 else f"{label} ({name})" for name, label in labels.items()}
 

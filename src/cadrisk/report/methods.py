@@ -9,6 +9,7 @@ from cadrisk.evaluation.evaluation import Evaluation
 from cadrisk.evaluation.study import Study
 from cadrisk.pipeline.recipes import Learner, Recipe
 from cadrisk.pipeline.steps import Expand, Fill, Resample
+from cadrisk.scores.wording import told
 from cadrisk.stats.metrics import find_metric
 from cadrisk.words import in_words
 
@@ -23,16 +24,20 @@ def methods(evaluation: Evaluation, versions: dict[str, str]) -> Section:
     )
     if isinstance(evaluation, Study):
         sentences = [
-            *_validation(evaluation),
-            *_preparation(evaluation),
-            *_models(evaluation),
-            *_decisions(evaluation),
+            *_validation(evaluation.learned),
+            *_preparation(evaluation.learned),
+            *_models(evaluation.learned),
+            *_decisions(evaluation.learned),
+            *told(config),
             intervals,
             "They treat the held-out predictions as fixed, and so leave out the variance from refitting.",
         ]
+    elif evaluation.primary in config.models:
+        sentences = [*told(config), intervals]
     else:
         sentences = [
             "The saved model, with its imputation, calibration and threshold, was applied unchanged.",
+            *told(config),
             intervals,
         ]
     software = (
@@ -53,7 +58,7 @@ def _patients(evaluation: Evaluation) -> str:
     predictors = len(cohort.columns)
     if isinstance(evaluation, Study):
         predictors = len(
-            set().union(*(recipe.columns(predictors) for recipe in _recipes(evaluation).values()))
+            set().union(*(recipe.columns(predictors) for recipe in _recipes(evaluation.learned).values()))
         )
     return f"We analysed {who} ({cohort.title}), with {counted(predictors, 'predictor')}."
 

@@ -120,7 +120,8 @@ def _about_the_data(evaluation: Evaluation, findings: Sequence[Finding]) -> Iter
             f"The rarer outcome occurs in only {counted(rarer, 'tested row')}, so all estimates are "
             "imprecise."
         )
-    if (gaps := np.isnan(evaluation.cohort.X).any(axis=1).mean()) > _MANY_GAPS:
+    imputes = len(evaluation.predictions) > len(evaluation.cohort.scores)
+    if imputes and (gaps := np.isnan(evaluation.cohort.X).any(axis=1).mean()) > _MANY_GAPS:
         yield f"{gaps:.0%} of rows lack at least one predictor, and their values were imputed."
 
     warnings = [finding for finding in findings if finding.severity == "warning"]

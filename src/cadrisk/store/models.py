@@ -102,6 +102,13 @@ def save_model(folder: Path, saved: SavedModel) -> list[Finding]:
 def open_model(run: Run, name: str | None = None) -> SavedModel:
     """The run's first model, unless one is named."""
     names = run.manifest.get("saved_models")
+    models = run.manifest.get("config", {}).get("models", {})
+    scores = [key for key, model in models.items() if model.get("risk") or model.get("score")]
+    if name in scores or (scores and scores == list(models)):
+        raise UserError(
+            f"'{name or scores[0]}' is a given or published score. It learned nothing, so it was not saved. "
+            "To test it on other patients, run it on their file."
+        )
     if not names:
         raise UserError(
             f"{run.folder} holds no saved model. Give the folder of one run that saved its models."

@@ -32,8 +32,13 @@ class Analysis:
     def __call__(self, means: Sequence[object]) -> Section | None:
         """`means` holds one of each kind that the function may ask for."""
         kinds = _asks_for(self.function)
-        given = [next((one for one in means if isinstance(one, kind)), None) for kind in kinds]
-        return self.function(*given, **self.options)
+        return self.function(*(_pick(kind, means) for kind in kinds), **self.options)
+
+
+def _pick(kind: type, means: Sequence[object]) -> object:
+    """Only an `Evaluation` holds the scores, as they have no training to look into."""
+    chosen = next((one for one in means if isinstance(one, kind)), None)
+    return chosen.learned if kind is Study and isinstance(chosen, Study) else chosen
 
 
 def needs_study(name: str) -> bool:

@@ -1,0 +1,3 @@
+# Published table: age, sex, and chest pain or dyspnoea.
+label: ESC 2019
+score: esc_2019
