@@ -16,6 +16,7 @@ from cadrisk.report.html import write_report
 from cadrisk.report.report import Report
 from cadrisk.report.stored import store_report
 from cadrisk.store import case_mix
+from cadrisk.store.cells import write_cells
 from cadrisk.store.folder import write_manifest
 from cadrisk.store.patients import patients_table
 from cadrisk.store.tables import write_csv
@@ -39,6 +40,7 @@ def write_results(
     write_csv(folder / "findings.csv", findings_table(report.findings))
     write_csv(folder / "patients.csv", patients)
     write_csv(folder / case_mix.FILE, case_mix.case_mix(cohort))
+    write_cells(folder, cohort)
     write_report(folder, report, figures.drawings)
     store_report(folder, report, figures.drawings)
     data = {

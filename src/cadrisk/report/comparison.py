@@ -12,11 +12,13 @@ import pandas as pd
 import cadrisk
 from cadrisk.analyses.common.section import Exhibit, Section, intervals
 from cadrisk.errors import counted
+from cadrisk.evaluation.study import told_apart
 from cadrisk.plots.drawing import PALETTE, legend, line_style, name_levels, single
 from cadrisk.report.build import today
+from cadrisk.report.corrections import corrections
 from cadrisk.report.figures import Figures
 from cadrisk.report.html import write_report
-from cadrisk.report.paired_runs import paired_runs
+from cadrisk.report.paired_runs import pair_runs, paired_runs
 from cadrisk.report.report import Report
 from cadrisk.stats.metrics import find_metric
 from cadrisk.store.runs import Run
@@ -41,11 +43,15 @@ def write_comparison(runs: list[Run], folder: Path, failures: Sequence[str]) -> 
     metrics = metrics[["run", "model", "metric", "estimate", "low", "high"]]
     write_csv(folder / "metrics.csv", metrics)
     labels = {model: label for run in runs for model, label in run.manifest["labels"].items()}
+    labels = told_apart(labels)
     metrics = metrics.assign(model=metrics["model"].map(labels))
 
-    paired = paired_runs(dict(zip(names, runs, strict=True)))
+    pairings, references = pair_runs(dict(zip(names, runs, strict=True)))
+    changed = corrections(pairings)
+    paired = paired_runs(pairings, references)
     sections = {
         "runs": _main_results(metrics, axis),
+        "changed": changed,
         "paired": paired,
         "metrics": _each_metric(metrics, names, axis),
     }
@@ -54,7 +60,7 @@ def write_comparison(runs: list[Run], folder: Path, failures: Sequence[str]) -> 
     undrawn = figures.failures()
     summary = {
         "What was compared": [f"{counted(len(runs), 'run')} ({axis}: {in_words(names)})."],
-        "What differs": list(paired.summary),
+        "What differs": [*changed.summary, *paired.summary],
         "What to worry about": [
             *failures,
             *undrawn,

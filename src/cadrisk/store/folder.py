@@ -33,6 +33,7 @@ _MAIN_FILES = (
     "predictions.csv",
     "findings.csv",
     "patients.csv",
+    "cells.json",
 )
 _LONGEST_NAME = 60  # leaves room within the 260 characters of a path on Windows
 _PACKAGES = (
