@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 import cadrisk as api
+from cadrisk.model.steps import Scored
 from cadrisk.store.models import open_model
 from helpers import LIGHT, ROOT, graded, patients, small
 
@@ -38,6 +39,7 @@ ENTER = """(patients) => patients.map((answers) => {
         risk: shown ? Number(document.getElementById("risk").dataset.value) : null,
         call: Number(document.getElementById("call").dataset.value),
         parts: all("#parts li").map((item) => Number(item.dataset.value)),
+        points: all("#points .figure").map((item) => Number(item.textContent.replace("−", "-"))),
         flags: all("#flags li").map((item) => item.textContent).join(" "),
     };
 })"""
@@ -100,6 +102,9 @@ def cut_points(saved):
             pairs |= set(zip(columns, thresholds, strict=True))
         names = chain.get_feature_names_out([column.name for column in saved.columns])
         positions = {column.name: position for position, column in enumerate(saved.columns)}
+        for step in (step for step in chain.steps if isinstance(step, Scored)):
+            for name, lowest_values in zip(names, step.cuts, strict=True):
+                cuts.get(name, []).extend(lowest_values)
         for step in (step for step in description["steps"] if step["is"] == "scaled"):
             for column, threshold in sorted(pairs):
                 if column < len(names) and names[column] in cuts:
@@ -204,6 +209,26 @@ models:
         - - blender: {base: xgboost, grid: null, params: {n_estimators: 20}}
 """)
     assert_same_as_predict(calculator, api.run(*ONE_SPLIT, study="study.yaml", data=patients()), "deep")
+
+
+def test_a_short_model_asks_only_for_its_columns_and_points_are_shown(calculator):
+    models = ["models=[lasso,points]", "models.lasso.max_predictors=3"]
+    run = api.run(*ONE_SPLIT, *models, data=patients(), folder="run")
+    assert_same_as_predict(calculator, run, "lasso")
+    assert len(page_data()["fields"]) <= 3
+
+    shown = assert_same_as_predict(calculator, run, "points")
+    assert all(sum(points[:-1]) == points[-1] for points in shown.points)
+    by_total = shown.groupby([points[-1] for points in shown.points]).risk
+    assert (by_total.max() - by_total.min() < 1e-9).all()
+    assert by_total.ngroups > 3 and by_total.min().is_monotonic_increasing
+
+
+def test_multiple_imputation(calculator):
+    models = small("logistic_spline", "xgboost")
+    run = api.run(*ONE_SPLIT, *models, "preprocessing.impute=multiple", data=patients(), folder="run")
+    for model in ("logistic_spline", "xgboost"):
+        assert_same_as_predict(calculator, run, model)
 
 
 def test_follow_up_with_a_competing_event(calculator):

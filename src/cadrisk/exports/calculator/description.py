@@ -9,7 +9,7 @@ import numpy as np
 from cadrisk.arrays import Array
 from cadrisk.exports.calculator import boosters
 from cadrisk.exports.calculator.boosters import Unsupported
-from cadrisk.model import steps
+from cadrisk.model import imputed, steps
 from cadrisk.model.decision import Decision
 from cadrisk.model.fitted import Chain, Model, Stack
 from cadrisk.model.predictors.boosters import CatBoost, LightGBM, XGBoost
@@ -33,6 +33,9 @@ _TAGS: dict[type, str] = {
     steps.Filled: "filled",
     steps.Scaled: "scaled",
     steps.Expanded: "expanded",
+    steps.Scored: "scored",
+    imputed.Imputed: "imputed",
+    imputed.Regression: "imputing_regression",
     Linear: "linear",
     Cox: "cox",
     Trees: "trees",
@@ -53,6 +56,11 @@ def describe(model: Model, rows: Array) -> dict[str, Any]:
     if not np.allclose(plain.risks(rows), model.risks(rows), rtol=0, atol=SAME_RISK):
         raise Unsupported("a booster setting under which its trees alone give other risks")
     return description
+
+
+def as_lists(numbers: Array) -> list[Any]:
+    """JSON has no NaN, which becomes null, and no infinity, which becomes the largest number."""
+    return np.where(np.isnan(numbers), np.array(None), np.nan_to_num(numbers)).tolist()
 
 
 def _without_libraries(body: Chain | Stack) -> Chain | Stack:
@@ -76,7 +84,7 @@ def _as_arrays(predictor: Predictor) -> Predictor:
 def _encode(value: Any) -> Any:
     match value:
         case np.ndarray():
-            return np.nan_to_num(value, nan=np.nan).tolist()  # JSON has no infinity
+            return as_lists(value)
         case np.generic():
             return value.item()
         case None | int() | float() | str():

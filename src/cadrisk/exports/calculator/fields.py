@@ -8,6 +8,9 @@ from cadrisk.columns.column import Column
 from cadrisk.columns.encode import LARGEST
 from cadrisk.columns.scoring import IMPUTED
 from cadrisk.columns.trouble import TROUBLE
+from cadrisk.model.fitted import Chain
+from cadrisk.model.steps import SEVERAL, Scored
+from cadrisk.store.models import SavedModel
 from cadrisk.words import in_words
 
 WORDS = {code: wording.flag for code, wording in TROUBLE.items()} | {"imputed": IMPUTED}
@@ -35,6 +38,19 @@ def field_of(column: Column) -> dict[str, Any]:
         "thousands_mark": column.thousands_mark,
         "never_negative": column.never_negative and not column.range,
     }
+
+
+def scored_items(saved: SavedModel) -> list[dict[str, Any]]:
+    """What a points model gives points for: each a field, or a formula over several."""
+    body = saved.model.body
+    if not isinstance(body, Chain) or not any(isinstance(step, Scored) for step in body.steps):
+        return []
+    labels = body.get_feature_names_out([column.label for column in saved.columns])
+    sources = body.sources(len(saved.columns)).tolist()
+    return [
+        {"label": label, "field": None if source == SEVERAL else source}
+        for label, source in zip(labels, sources, strict=True)
+    ]
 
 
 def _hint(column: Column) -> str:

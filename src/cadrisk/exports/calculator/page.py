@@ -15,8 +15,8 @@ from cadrisk.arrays import Array
 from cadrisk.errors import UserError
 from cadrisk.exports.calculator import about
 from cadrisk.exports.calculator.boosters import Unsupported
-from cadrisk.exports.calculator.description import SAME_RISK, describe
-from cadrisk.exports.calculator.fields import WORDS, field_of
+from cadrisk.exports.calculator.description import SAME_RISK, as_lists, describe
+from cadrisk.exports.calculator.fields import WORDS, field_of, scored_items
 from cadrisk.model.steps import Scaled
 from cadrisk.privacy import FEW_PATIENTS
 from cadrisk.store.models import SavedModel
@@ -44,10 +44,11 @@ def write(run: Run, saved: SavedModel, path: Path) -> None:
     data = {
         "model": model,
         "fields": [field_of(column) for column in saved.columns],
+        "scored": scored_items(saved),
         "words": WORDS,
         "is_graded": saved.outcome.graded,
         "parts": about.parts(saved),
-        "background": np.where(np.isnan(background), np.array(None), background).tolist(),
+        "background": as_lists(background),
         "background_risks": saved.model.risks(background).tolist(),
         "same_risk": SAME_RISK,
     }

@@ -17,6 +17,11 @@ function toRisks(probabilities) {
   return probabilities.slice(1).map((_, at) => clip(sum(probabilities.slice(at + 1).reverse()), 0, 1));
 }
 
+function softmax(margins) {
+  const odds = margins.map((margin) => Math.exp(margin - Math.max(...margins)));
+  return odds.map((share) => share / sum(odds));
+}
+
 function toProbabilities(risks) {
   return [1, ...risks].map((risk, at) => Math.abs(risk - (risks[at] ?? 0)));
 }
@@ -142,16 +147,55 @@ const STEPS = {
     });
     return terms;
   },
+
+  scored({ cuts, points, if_missing }, row) {
+    const band = (value, column) => cuts[column].filter((cut) => value >= cut).length;
+    return row.map((value, column) =>
+      Number.isNaN(value) ? if_missing[column] : points[column][band(value, column)],
+    );
+  },
 };
+
+// Multiple imputation
+
+/** The quantile of a missing value's distribution that `chance` names. */
+function draw({ columns, levels, coefficients, intercepts, spread }, row, chance) {
+  const terms = columns.map((column, at) => (levels[at] === null ? row[column] : row[column] === levels[at]));
+  const margins = coefficients.map((weights, margin) => dot(weights, terms) + intercepts[margin]);
+  if (margins.length === 1) return margins[0] + spread * normalQuantile(chance);
+  const shares = softmax(margins);
+  return shares.slice(1).filter((_, level) => sum(shares.slice(0, level + 1)) < chance).length;
+}
+
+/** A complete row once, and a row with gaps once for each imputation. */
+function imputations({ filled, regressions, chances }, row) {
+  const start = STEPS.filled(filled, row);
+  const isGap = (column) => {
+    const seen = filled.seen[filled.categorical.indexOf(column)];
+    return seen ? !seen.includes(row[column]) : Number.isNaN(row[column]);
+  };
+  const gaps = [...row.keys()].filter(isGap);
+  if (!gaps.length) return [start];
+  return chances.map((rounds) => {
+    const copy = [...start];
+    for (const round of rounds) {
+      for (const column of gaps) copy[column] = draw(regressions[column], copy, round[column]);
+    }
+    return copy;
+  });
+}
+
+/** The rows that a predictor sees for one patient. */
+function prepare(steps, row) {
+  const apply = (step, copy) => (step.is === "imputed" ? imputations(step, copy) : [STEPS[step.is](step, copy)]);
+  return steps.reduce((copies, step) => copies.flatMap((copy) => apply(step, copy)), [row]);
+}
 
 // Predictors
 
 const LINKS = {
   logistic: (margins) => neverRising(margins.map(expit)),
-  softmax(margins) {
-    const odds = margins.map((margin) => Math.exp(margin - Math.max(...margins)));
-    return toRisks(odds.map((share) => share / sum(odds)));
-  },
+  softmax: (margins) => toRisks(softmax(margins)),
   shares: toRisks,
   identity: (margins) => margins,
 };
@@ -266,13 +310,13 @@ function linear(outputs, scale) {
 
 const blenderOf = (stack) => stack.levels[stack.levels.length - 1][0];
 const scaleOf = (body) => (body.is === "chain" ? body.scale : scaleOf(blenderOf(body)));
-const prepare = (steps, row) => steps.reduce((values, step) => STEPS[step.is](step, values), row);
 const outputOf = (body, row) => BODIES[body.is](body, row);
 
 const BODIES = {
   chain({ steps, predictor, layout }, row) {
     const learned = (prepared) => PREDICTORS[predictor.is](predictor, prepared);
-    return LAYOUTS[layout.is](layout, learned, prepare(steps, row));
+    const outputs = prepare(steps, row).map((copy) => LAYOUTS[layout.is](layout, learned, copy));
+    return outputs[0].map((_, question) => sum(outputs.map((output) => output[question])) / outputs.length);
   },
 
   stack(stack, row) {

@@ -77,6 +77,20 @@ function showParts(risks) {
   byId("parts").replaceChildren(...items);
 }
 
+function showPoints(row) {
+  if (!data.scored.length) return;
+  const [points] = prepare(model.body.steps, row);
+  const line = (label, figure, className) => {
+    const item = element("li", className);
+    item.append(element("span", "label", label), " ", element("span", "figure", `${figure}`.replace("-", "−")));
+    return item;
+  };
+  const lines = data.scored.map(({ label, field }, at) =>
+    line(field === null ? label : describe(fields[field], row[field]), points[at], ""),
+  );
+  byId("points").replaceChildren(...lines, line("Total", sum(points), "total"));
+}
+
 function showThreshold(risk) {
   const { threshold } = model.decision;
   if (threshold === null) return;
@@ -117,6 +131,7 @@ function showResult(readings) {
   showThreshold(risk);
   showParts(risks);
   showFlags(readings);
+  showPoints(row);
 }
 
 function atAGlance(readings) {

@@ -15,13 +15,20 @@ function shuffled(length, random) {
   return [...keys.keys()].sort((a, b) => keys[a] - keys[b]);
 }
 
+/** How many rows a model's predictors may see for one patient, over periods and imputations. */
+function rowsPerPatient(body) {
+  if (body.is === "stack") return Math.max(...body.levels[0].map(rowsPerPatient));
+  const imputed = body.steps.find((step) => step.is === "imputed");
+  return (imputed?.chances.length ?? 1) * (body.layout.marks?.length ?? 1);
+}
+
 /**
  * Walks from each background row to the patient, a column at a time, in a random order and in its reverse.
  * Returns each column's mean change in the log-odds of the outcome's first question.
  */
 function contributions(model, patient, background) {
   const logOdds = (row) => logit(risksOf(model, row)[0], EDGES[model.decision.scale] ?? EDGES.log_odds);
-  const affordable = Math.floor(MOST_EVALUATIONS / (2 * patient.length));
+  const affordable = Math.floor(MOST_EVALUATIONS / (2 * patient.length * rowsPerPatient(model.body)));
   const starts = background.slice(0, Math.max(affordable, FEWEST_BACKGROUND_ROWS));
   const random = seededRandom();
   const totals = patient.map(() => 0);
