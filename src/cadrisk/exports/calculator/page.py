@@ -89,7 +89,7 @@ def _rounded_outwards(low: float, high: float) -> tuple[float, float]:
 def _check_quantiles(run: Run, saved: SavedModel) -> None:
     """With only a few patients between one quantile and the next, a quantile transform lists their values."""
     steps = [step for chain in saved.model.body.chains() for step in chain.steps if isinstance(step, Scaled)]
-    fewest_rows = FEW_PATIENTS * max((len(step.quantiles) for step in steps), default=0)
+    fewest_rows = FEW_PATIENTS * max((len(step.quantiles) for step in steps if step.normalised), default=0)
     if run.manifest["data"]["rows"] < fewest_rows:
         raise UserError(
             f"There is no calculator for '{saved.name}' ({saved.label}): in a cohort this small, its "
