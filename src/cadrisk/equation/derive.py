@@ -13,7 +13,7 @@ from cadrisk.equation.equation import Equation, NoEquation
 from cadrisk.equation.example import made_up_patient
 from cadrisk.equation.links import Link, LogOdds, Multinomial, Score
 from cadrisk.equation.over_time import ByPeriod, Hazards
-from cadrisk.equation.terms import Effect, Level, Piece, Quantity, Step, Term, rounded
+from cadrisk.equation.terms import DIGITS, MOST_DIGITS, Effect, Level, Piece, Quantity, Step, Term, rounded
 from cadrisk.equation.tracing import Traced, trace
 from cadrisk.model.fitted import Chain, Model, Stack
 from cadrisk.model.imputed import Imputed
@@ -24,7 +24,7 @@ from cadrisk.outcomes.layouts import Periods
 
 _SAME_RISK = 2e-7  # leaves room, within the 1e-6 that is promised, for rows that the check does not try
 _NOISE = 1e-13  # what is left of a coefficient that cancels, as a share of its parts
-_DECIMALS_IF_MISSING = 8  # beyond them is only the rounding of the value that is filled in
+_DECIMALS_IF_MISSING = 7  # beyond them is only the rounding of the value that is filled in
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,25 +62,27 @@ def equation_of(model: Model, columns: Sequence[Column], rows: Array) -> Equatio
         decision = replace(decision, scale="log_odds", calibration="none", curves=())
     sums = _with_shared_slopes(sums)
     intercepts, effects = _collect(sums)
-    equation = Equation(tuple(columns), rounded(intercepts), effects, sums.link, decision, platt)
+    exact = Equation(tuple(columns), intercepts, effects, sums.link, decision, platt)
     if any(isinstance(step, Imputed) for chain in model.body.chains() for step in chain.steps):
         effects = tuple(replace(effect, if_missing=np.zeros(len(intercepts))) for effect in effects)
-        equation = replace(equation, effects=effects, needs_every_value=True)
-    _check(equation, model, rows)
-    return equation
+        exact = replace(exact, effects=effects, needs_every_value=True)
+
+    # A predictor that varies little around a large number needs more digits than most.
+    for digits in (DIGITS, MOST_DIGITS):
+        if _agrees(equation := exact.rounded(digits), model, rows):
+            return equation
+    raise NoEquation("a sum of terms does not give its risks to six decimals")
 
 
-def _check(equation: Equation, model: Model, rows: Array) -> None:
+def _agrees(equation: Equation, model: Model, rows: Array) -> bool:
     trials = _trials(rows, equation.columns)
     if equation.needs_every_value:
         trials = np.where(np.isnan(trials), made_up_patient(equation.columns, rows), trials)
         for effect in equation.effects:
             trials = trials[~np.isnan(effect.quantity.values(trials))]
     risks = equation.risks(trials)
-    if not (
-        len(trials) and np.allclose(risks, model.risks(trials)[:, : risks.shape[1]], rtol=0, atol=_SAME_RISK)
-    ):
-        raise NoEquation("a sum of terms does not give its risks to six decimals")
+    wanted = model.risks(trials)[:, : risks.shape[1]]
+    return len(trials) > 0 and np.allclose(risks, wanted, rtol=0, atol=_SAME_RISK)
 
 
 def _sums_of(body: Chain | Stack, columns: Sequence[Column]) -> _Sums:
@@ -202,11 +204,11 @@ def _effect(quantity: Quantity, weighted: Sequence[tuple[Traced, Array]]) -> tup
             coefficients[abs(coefficients) < _NOISE * abs(reference)] = 0
 
     terms = tuple(sorted((term for term in by_term if by_term[term].any()), key=_order))
-    coefficients = rounded(np.reshape([by_term[term] for term in terms], (-1, len(constants))))
+    coefficients = np.reshape([by_term[term] for term in terms], (-1, len(constants)))
     fill = next((column.fill for column, _ in weighted if not np.isnan(column.fill)), 0.0)
     effect = Effect(quantity, terms, coefficients, fill, np.zeros(len(constants)))
     if_missing -= constants + effect.of(np.array([fill]))[0]
-    return constants, replace(effect, if_missing=rounded(if_missing.round(_DECIMALS_IF_MISSING)))
+    return constants, replace(effect, if_missing=if_missing.round(_DECIMALS_IF_MISSING))
 
 
 def _order(term: Term) -> float:

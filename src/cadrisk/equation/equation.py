@@ -1,13 +1,13 @@
 """The whole specification of a regression model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from cadrisk.arrays import Array
 from cadrisk.columns.column import Column
 from cadrisk.equation.links import Link
-from cadrisk.equation.terms import Effect, Quantity
+from cadrisk.equation.terms import Effect, Quantity, rounded
 from cadrisk.model.decision import Decision
 
 
@@ -34,6 +34,12 @@ class Equation:
         if quantity.position is None:
             return Column(quantity.name, quantity.name)
         return self.columns[quantity.position]
+
+    def rounded(self, digits: int) -> "Equation":
+        effects = [
+            replace(effect, coefficients=rounded(effect.coefficients, digits)) for effect in self.effects
+        ]
+        return replace(self, intercepts=rounded(self.intercepts, digits), effects=tuple(effects))
 
     def sums(self, X: Array) -> Array:
         sums = np.tile(self.intercepts, (len(X), 1))

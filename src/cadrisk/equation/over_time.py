@@ -8,7 +8,7 @@ import pandas as pd
 from cadrisk.arrays import Array, to_probabilities
 from cadrisk.cohort.outcome import Outcome
 from cadrisk.equation.links import Link, Multinomial
-from cadrisk.equation.terms import all_printed
+from cadrisk.equation.terms import all_printed, rounded
 from cadrisk.model.predictors.cox import Cox
 
 _CAUSES = ("event", "competing")
@@ -44,7 +44,9 @@ class Hazards(Link):
             columns = {"cumulative_hazard": gathered, "baseline_risk": -np.expm1(-gathered)}
         else:
             columns = {f"hazard_{cause}": row for cause, row in zip(_CAUSES, self.hazards, strict=True)}
-        return pd.DataFrame({"up_to": times} | {name: all_printed(row) for name, row in columns.items()})
+        return pd.DataFrame(
+            {"up_to": times} | {name: all_printed(rounded(row)) for name, row in columns.items()}
+        )
 
     def sum_name(self, number: int) -> str:
         return _CAUSES[number]

@@ -11,7 +11,8 @@ from cadrisk.words import in_words, signed
 
 def risk_names(outcome: Outcome) -> list[str]:
     if outcome.graded:
-        return [f"Risk of {name} or worse" for name in outcome.names[1:-1]] + [f"Risk of {outcome.names[-1]}"]
+        *milder, worst = [f"grade {name}" if name[:1].isdigit() else name for name in outcome.names[1:]]
+        return [*(f"Risk of {name} or worse" for name in milder), f"Risk of {worst}"]
     return [f"Risk of {outcome.label}"]
 
 

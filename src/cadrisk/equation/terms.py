@@ -10,19 +10,20 @@ from cadrisk.model.formulas import columns_in, evaluate
 
 # Enough for risks to 1e-6 where the cubes of a spline all but cancel.
 DIGITS = 10
+MOST_DIGITS = 15  # that a spreadsheet keeps
 
 
 def printed(number: float) -> str:
-    return f"{number + 0.0:.{DIGITS}g}"
+    return f"{number + 0.0:.{MOST_DIGITS}g}"
 
 
 def all_printed(numbers: Iterable[float]) -> list[str]:
     return [printed(number) for number in numbers]
 
 
-def rounded(numbers: Array) -> Array:
-    """As they are printed, so that what is checked is what the reader gets."""
-    return np.array([float(printed(number)) for number in numbers.flat]).reshape(numbers.shape)
+def rounded(numbers: Array, digits: int = DIGITS) -> Array:
+    """Before the check, so that what is checked is what the reader gets."""
+    return np.array([float(f"{number:.{digits}g}") for number in numbers.flat]).reshape(numbers.shape)
 
 
 @dataclass(frozen=True)

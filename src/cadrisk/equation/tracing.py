@@ -9,9 +9,11 @@ import numpy as np
 from cadrisk.arrays import Array
 from cadrisk.columns.column import Column
 from cadrisk.equation.equation import NoEquation
-from cadrisk.equation.terms import Level, Piece, Quantity, Step, Term, printed
+from cadrisk.equation.terms import Level, Piece, Quantity, Step, Term
 from cadrisk.model.imputed import Imputed
 from cadrisk.model.steps import Derived, Expanded, Filled, LearnedStep, Scaled, Scored
+
+_DIGITS = 12  # beyond them is only what scaling a number there and back has left
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Traced:
 
     def in_own_units(self, value: float) -> float:
         _, slope = self.as_line()
-        return float(printed((value - self.constant) / slope))
+        return float(f"{(value - self.constant) / slope:.{_DIGITS}g}")
 
 
 def trace(steps: Sequence[LearnedStep], columns: Sequence[Column]) -> list[Traced]:

@@ -1,8 +1,8 @@
 """A nomogram, in black on white so that it survives a photocopier."""
 
 import re
-from collections import defaultdict
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,6 @@ _TYPE = 7  # points
 _CHARACTER = 0.062  # the width of a digit in that type
 _BETWEEN_LABELS = 0.05
 _UNIT = re.compile(r"\([^()]{1,12}\)$")
-_CLEAR = {"facecolor": "white", "linewidth": 0, "pad": 0.3}  # behind a label, so that no line crosses it
 
 
 def nomogram(figure: Any, table: pd.DataFrame) -> None:
@@ -48,82 +47,88 @@ def nomogram(figure: Any, table: pd.DataFrame) -> None:
     figure.set_size_inches(WIDTH, y + 0.05)
 
 
+class _Label(NamedTuple):
+    text: str
+    centre: float
+    slot: int  # its line of text: -1 is just above the scale, and 1 just below
+    starts_at_tick: bool
+
+    def meets(self, other: "_Label") -> bool:
+        reach = _half_width(self.text) + _half_width(other.text)
+        return self.slot == other.slot and abs(self.centre - other.centre) < reach
+
+
 def _scale(axes: Any, name: str, marks: pd.DataFrame, top: float, weight: str = "normal") -> float:
     """Draw one scale from `top` down, and return where the next may start."""
     y = top
     heights = []
     for _, line in marks.groupby("line"):
-        slots = _slots(line)
-        y += _TICK + _TEXT_LINE * max(1, -min(slots.values(), default=0))
+        labels = _labels(line)
+        slots = [label.slot for label in labels.values()]
+        y += _TICK - _TEXT_LINE * min([-1, *slots])
         heights.append(y)
-        _line(axes, line, slots, y)
-        y += _TICK + _TEXT_LINE * max([0, *slots.values()])
-    label = wrap(_UNIT.sub(lambda unit: unit[0].replace(" ", "\N{NO-BREAK SPACE}"), name), width=27)
-    axes.text(0.03, np.mean(heights), label, size=_TYPE + 0.5, va="center", weight=weight, linespacing=1)
-    return y + _BETWEEN_SCALES
+        _line(axes, line, labels, y)
+        y += _TICK + _TEXT_LINE * max([0, *slots])
+    title = wrap(_UNIT.sub(lambda unit: unit[0].replace(" ", "\N{NO-BREAK SPACE}"), name), width=27, lines=3)
+    middle = np.mean(heights)
+    axes.text(0.03, middle, title, size=_TYPE + 0.5, va="center", weight=weight, linespacing=1)
+    return max(y, middle + _TEXT_LINE * title.count("\n")) + _BETWEEN_SCALES
 
 
-def _line(axes: Any, marks: pd.DataFrame, slots: dict[Any, int], y: float) -> None:
+def _line(axes: Any, marks: pd.DataFrame, labels: dict[Any, _Label], y: float) -> None:
     measured = marks[marks["kind"] != "missing"]
     axes.hlines(y, marks["x"].min(), marks["x"].max(), color=GREY, linewidth=0.5, linestyle=":")
     axes.hlines(y, measured["x"].min(), measured["x"].max(), color="black", linewidth=0.8)
-    positions = []
+    axes.vlines(marks["x"][marks["label"] == ""], y, y - 0.6 * _TICK, color="black", linewidth=0.6)
     ends = []
-    for mark in marks.itertuples():
-        if mark.kind != "total" and mark.Index not in slots:
-            continue
-        slot = slots.get(mark.Index, -1)
-        reach = np.sign(slot) * (_TICK + _TEXT_LINE * (abs(slot) - 1))
-        ends.append(y + reach * (1 if mark.label else 0.6))
-        positions.append(mark.x)
-        if mark.Index in slots:
-            style = "italic" if mark.kind == "missing" else "normal"
-            middle = y + reach + np.sign(slot) * _TEXT_LINE * 0.52
-            axes.text(
-                _centre(mark),
-                middle,
-                _text(mark),
-                size=_TYPE,
-                ha="center",
-                va="center",
-                style=style,
-                bbox=_CLEAR,
-            )
-    axes.vlines(positions, y, ends, color="black", linewidth=0.6)
+    for index, label in labels.items():
+        side = np.sign(label.slot)
+        ends.append(y + side * (_TICK + _TEXT_LINE * (abs(label.slot) - 1)))
+        style = "italic" if marks["kind"][index] == "missing" else "normal"
+        middle = ends[-1] + side * _TEXT_LINE * 0.55
+        x, align = (marks["x"][index], "left") if label.starts_at_tick else (label.centre, "center")
+        axes.text(x, middle, label.text, size=_TYPE, ha=align, va="center", style=style)
+    axes.vlines(marks["x"][list(labels)], y, ends, color="black", linewidth=0.6)
 
 
-def _text(mark: Any) -> str:
-    return wrap(mark.label, width=28, lines=1)
+def _half_width(text: str) -> float:
+    return (len(text) * _CHARACTER + _BETWEEN_LABELS) / 2
 
 
-def _half_width(mark: Any) -> float:
-    return (len(_text(mark)) * _CHARACTER + _BETWEEN_LABELS) / 2
-
-
-def _centre(mark: Any) -> float:
+def _label(mark: Any, slot: int, *, starts_at_tick: bool = False) -> _Label:
     """A long label at either end keeps clear of the names and of the edge."""
-    return float(np.clip(mark.x, _LEFT - 0.35 + _half_width(mark), WIDTH - _half_width(mark)))
+    text = wrap(mark.label, width=28, lines=1)
+    half = _half_width(text)
+    if starts_at_tick and mark.x + 2 * half < WIDTH:
+        return _Label(text, mark.x + half - _BETWEEN_LABELS / 2, slot, starts_at_tick=True)
+    return _Label(text, float(np.clip(mark.x, _LEFT - 0.35 + half, WIDTH - half)), slot, starts_at_tick=False)
 
 
-def _slots(marks: pd.DataFrame) -> dict[Any, int]:
-    """For each label that is shown, its line of text: -1 is just above the scale, and 1 just below.
+def _place(
+    labels: dict[Any, _Label], mark: Any, slots: Iterable[int], *, starts_at_tick: bool = False
+) -> None:
+    """In the first of the slots that has room, if any has."""
+    for slot in slots:
+        label = _label(mark, slot, starts_at_tick=starts_at_tick)
+        if not any(label.meets(other) for other in labels.values()):
+            labels[mark.Index] = label
+            return
 
-    Every level and both ends of a run of numbers find a place. A number between them may be left out.
-    """
-    numbers = marks.index[marks["kind"].isin(["number", "total", "risk"])]
-    optional = numbers[1:-1]
-    taken: dict[int, list[tuple[float, float]]] = defaultdict(list)
-    slots = {}
-    for mark in pd.concat([marks.drop(optional), marks.loc[optional]]).itertuples():
-        left = _centre(mark) - _half_width(mark)
-        right = _centre(mark) + _half_width(mark)
-        choices = [side * distance for distance in range(1, len(marks) + 1) for side in (-1, 1)]
-        if mark.kind == "missing":
-            choices = choices[1:]
-        elif mark.Index in optional:
-            choices = choices[:2] if mark.kind == "risk" else choices[:1]
-        free = [slot for slot in choices if all(right <= start or left >= end for start, end in taken[slot])]
-        if free and mark.label:
-            slots[mark.Index] = free[0]
-            taken[free[0]].append((left, right))
-    return slots
+
+def _labels(marks: pd.DataFrame) -> dict[Any, _Label]:
+    """Every level and both ends of a run of numbers find a place. A number between them may be left out."""
+    marks = marks[marks["label"] != ""]
+    optional = marks[marks["kind"].isin(["number", "total", "risk"])][1:-1]
+    required = marks.drop(optional.index)
+    labels: dict[Any, _Label] = {}
+    for mark in required.itertuples():
+        _place(labels, mark, [1, -1] if mark.kind == "missing" else [-1, 1])
+    if len(labels) < len(required):
+        # As stairs that rise to the left, so that no tick has to cross a label.
+        labels = {}
+        stairs = [side * step for step in range(1, len(required) + 1) for side in (-1, 1)]
+        for mark in required.sort_values("x", ascending=False).itertuples():
+            _place(labels, mark, stairs, starts_at_tick=True)
+    for mark in optional.itertuples():
+        _place(labels, mark, [-1, 1] if mark.kind == "risk" else [-1])
+    return labels
