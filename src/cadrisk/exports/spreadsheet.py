@@ -77,8 +77,9 @@ def write(run: Run, saved: SavedModel, path: Path) -> None:
         working.write(book, rows)
         _write_patients(book, patients, equation, results, lists, rows)
         _write_about(book, about, run, saved, equation, rows)
-        numbers.sheet.set_column(0, 0, 50)
-        numbers.sheet.set_column(1, len(equation.intercepts) + 1, 20)
+        on_the_left = book.add_format({"align": "left"})
+        numbers.sheet.set_column(0, 0, 50, on_the_left)
+        numbers.sheet.set_column(1, len(equation.intercepts) + 1, 22, on_the_left)
         lists.sheet.set_column(0, 2, 24)
 
 
@@ -143,7 +144,8 @@ def _write_patients(
     book: Any, sheet: Any, equation: Equation, results: dict[str, str], lists: Constants, rows: int
 ) -> None:
     heading = book.add_format({"bold": True, "bottom": 1, "align": "center"})
-    as_text = book.add_format({"num_format": "@"})  # or a level such as 1-2 would become a date
+    as_number = book.add_format({"align": "center"})
+    as_text = book.add_format({"align": "center", "num_format": "@"})  # or the level 1-2 would become a date
     computed = {"bg_color": "#EEF3F7"}
     whole = book.add_format(computed | {"align": "center"})
     styles = {
@@ -159,7 +161,9 @@ def _write_patients(
         predictor = equation.columns[position]
         width = max(len(text) for text in [predictor.name, *predictor.level_names])
         sheet.write_string(0, column, predictor.name, heading)
-        sheet.set_column(column, column, min(max(width + 3, 9), 30), as_text if predictor.levels else None)
+        sheet.set_column(
+            column, column, min(max(width + 3, 9), 30), as_text if predictor.levels else as_number
+        )
         sheet.data_validation(1, column, rows, column, validation(predictor, lists))
     for column, (name, formula) in enumerate(results.items(), 1):
         if column >= _FIRST_PREDICTOR:

@@ -23,7 +23,8 @@ _UNIT = re.compile(r"\([^()]{1,12}\)$")
 
 def nomogram(figure: Any, table: pd.DataFrame) -> None:
     """`table` has a row for each mark: its `scale`, `kind`, `label`, `points` and `line`."""
-    axes = figure.add_axes((0, 0, 1, 1))
+    axes = figure.subplots()
+    axes.set_position((0, 0, 1, 1))
     axes.set_axis_off()
     is_total = table["kind"].isin(["total", "risk"])
     predictors = table[~is_total].assign(x=lambda marks: _LEFT + _LENGTH * marks["points"] / 100)
