@@ -63,6 +63,10 @@ YES_NO = {
     "coded": model("logistic", "Coded", preprocessing={"encode": "ordinal", "scale": "minmax"}),
     "resampled": model("logistic", "Resampled", augmentation="smote"),
     "averaged": {"base": "recommended", "label": "Averaged", "levels": [MEMBERS, ["average"]]},
+    "points": model("points"),
+    "lasso": model("lasso", params={"penalty": 0.2}, preprocessing={"splines": True}),
+    "short": model("logistic_spline", "Short", max_predictors=3),
+    "imputed": model("logistic", "Imputed", preprocessing={"impute": "multiple", "imputations": 2}),
     "normal": model("logistic", "Normal", preprocessing={"quantile": ["chol"]}),
     "borrowed": model(
         "logistic",
@@ -83,9 +87,9 @@ def plain(*names):
 RUNS = {
     "yes_no": (awkward, YES_NO, ["dataset.columns.chol.missing=[0]", "dataset.columns.age.range=[18,110]"]),
     "isotonic": (patients, plain("logistic", "ridge"), ["decision.calibration=isotonic"]),
-    "grades": (graded, plain("ordinal_logistic", "logistic"), [GRADES]),
+    "grades": (graded, plain("ordinal_logistic", "logistic", "points"), [GRADES]),
     "platt_grades": (graded, plain("ordinal_logistic", "logistic"), [GRADES, "decision.calibration=platt"]),
-    "follow_up": (followed, plain("cox", "logistic", "ridge"), TIME),
+    "follow_up": (followed, plain("cox", "logistic", "ridge", "points"), TIME),
     "competing": (
         lambda **options: followed(competing=True, **options),
         plain("cox", "logistic"),
@@ -112,15 +116,15 @@ def _finished(run, base):
         "models": [{name: one} for name, one in models.items()],
     }
     (folder / "study.yaml").write_text(yaml.safe_dump(study))
-    quick = [*LIGHT, "analyses=[equation]", "validation.folds=3"]
+    quick = [*LIGHT, "analyses=[equation,points]", "validation.folds=3"]
     with patch("cadrisk.report.figures.render", lambda exhibit: Drawing(b"", b"", 1)):
         done = cadrisk("run", "--study", folder / "study.yaml", *quick, *settings, into=folder / "run")
     assert done.status == 0, done.stderr
     return folder / "run"
 
 
-def new_patients(run):
-    """With gaps in every column, and numbers beyond the limits and the outer knots."""
+def new_patients(run, name=""):
+    """With gaps in every column, unless the model takes none, and numbers beyond the limits and knots."""
     random = np.random.default_rng(1)
     table = RUNS[run][0](n=60, seed=1).drop(columns=["cad", "years"], errors="ignore")
     table.loc[[20, 21], "chol"] = [60, 700]
@@ -128,7 +132,10 @@ def new_patients(run):
     table.loc[24, "st"] = 14
     gaps = random.random(table.shape) < 0.15
     gaps[:30] = False
-    return table.astype(object).mask(gaps | (table == "")).astype(object)
+    if name == "imputed":
+        table = table[~table.isna().any(axis=1)]
+        gaps = False
+    return table.astype(object).mask((table == "") | gaps)
 
 
 def predicted(folder, name, table):

@@ -43,6 +43,7 @@ OPTIONS = (
     "analyses.importance.shuffles=20",
 )
 ELSEWHERE = {
+    "equation": "test_printed_equation.py",
     "selection": "test_short_models.py",
     "points": "test_short_models.py",
     "centres": "test_report.py",

@@ -51,7 +51,7 @@ def sums_of(folder, name, patient):
     total = 0
     for row in rows_of(folder, f"inputs_{name}"):
         predictor = row["predictor"]
-        fill = row["if_missing"].removeprefix("'")  # which keeps a spreadsheet from running it
+        fill = row.get("if_missing", "").removeprefix("'")  # which keeps a spreadsheet from running it
         if not any(re.search(rf"(?<!\w){re.escape(column)}(?!\w)", predictor) for column in absent):
             continue
         total += numbers(row, "add")
@@ -107,10 +107,12 @@ def risks_of(folder, name, patient):
 @pytest.mark.parametrize(("run", "name"), CASES)
 def test_it_gives_the_risks_of_predict(run, name, tmp_path_factory):
     folder = finished(run, tmp_path_factory)
-    table = new_patients(run)
-    ours = predicted(folder, name, table)
-    theirs = np.array([risks_of(folder, name, patient) for patient in table.to_dict("records")])
-    assert ours.risk.std() > 0.03
+    table = new_patients(run, name)
+    ours = predicted(folder, name, table).dropna(subset="risk")  # a row without any value has none
+    theirs = np.array(
+        [risks_of(folder, name, patient) for patient in table.loc[ours.index].to_dict("records")]
+    )
+    assert len(ours) > 20 and ours.risk.std() > 0.03
     np.testing.assert_allclose(theirs[:, 0], ours.risk, rtol=0, atol=1e-6)
     if "p_grade_2" in ours:
         np.testing.assert_allclose(theirs[:, 1], ours.p_grade_2, rtol=0, atol=1e-6)
@@ -141,6 +143,13 @@ def test_a_model_without_an_equation_is_said_to_have_none(folder):
     assert "Normal has no equation, because it uses a quantile transform" in page
     assert "Borrowed has no equation" in page
     assert not any((folder / f"tables/equation_{name}.csv").exists() for name in WITHOUT_EQUATION)
+
+
+def test_a_multiply_imputed_model_offers_no_value_for_a_gap(folder):
+    assert list(rows_of(folder, "inputs_imputed")[0]) == ["predictor", "meaning"]
+    assert "Imputed. The sum is the log-odds: risk = 1 / (1 + exp(−sum)). The equation holds for" in page_of(
+        folder
+    )
 
 
 def test_the_best_model_with_an_equation_stands_in_with_its_cost(folder):

@@ -66,7 +66,8 @@ def test_exhibits_are_numbered_cited_and_found_from_the_checklist(folder):
     assert all(label in " ".join(by_style["Body Text"]) for label in [*main, "Figure 1", "Figure 2"])
     assert {"Abstract", "Methods", "Results", "Discussion", "Supplement"} <= set(by_style["Heading 1"])
     assert any(text.startswith("Ethics. [For the author:") for text in by_style["Body Text"])
-    where = {row.cells[0].text: row.cells[2].text for row in word.tables[-1].rows}
+    headings, *rows = ([cell.text for cell in row.cells] for row in word.tables[-1].rows)
+    where = {row[0]: row[headings.index("Where")] for row in rows}
     assert where["Patient flow and characteristics"] == "Table 1; Table 2"
 
 

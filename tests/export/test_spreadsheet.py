@@ -9,11 +9,11 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from helpers import cadrisk
+from helpers import cadrisk, read
 from regressions import CASES, ODD_LEVELS, ODD_NAME, finished, new_patients, predicted
 
 ROWS = 75
-SAME_FORMULAS = ("logistic_spline", "ridge", "resampled", "coded")  # as a yes/no model that is tried
+SAME_FORMULAS = ("logistic_spline", "ridge", "resampled", "coded", "short")  # as a yes/no model that is tried
 TRIED = [(run, name) for run, name in CASES if run != "yes_no" or name not in SAME_FORMULAS]
 
 # Changes to a complete patient.
@@ -66,7 +66,7 @@ def recalculated(tmp_path_factory):
     return results
 
 
-@pytest.mark.parametrize(("run", "name"), TRIED)
+@pytest.mark.parametrize(("run", "name"), [case for case in TRIED if "imputed" not in case])
 def test_it_gives_the_risks_of_predict(run, name, recalculated, tmp_path_factory):
     table = new_patients(run)
     ours = predicted(finished(run, tmp_path_factory), name, table)
@@ -74,6 +74,21 @@ def test_it_gives_the_risks_of_predict(run, name, recalculated, tmp_path_factory
     for column in ours.filter(regex="^risk$|^p_grade"):
         np.testing.assert_allclose(theirs[column], ours[column], rtol=0, atol=1e-6)
     assert theirs.call.astype(int).tolist() == ours.call.tolist()
+
+
+def test_a_multiply_imputed_model_scores_only_complete_rows(recalculated, tmp_path_factory):
+    table = new_patients("yes_no")
+    complete = table.drop(columns="statin").notna().all(axis=1)
+    ours = predicted(finished("yes_no", tmp_path_factory), "imputed", table)
+    theirs = recalculated("yes_no", "imputed")[: len(table)]
+    np.testing.assert_allclose(theirs.risk, ours.risk.where(complete), rtol=0, atol=1e-6)
+    assert set(theirs["flags"][~complete]) == {"No risk: this model needs every value."}
+
+
+def test_the_total_of_points_leads_to_the_risk_in_the_reports_table(recalculated, tmp_path_factory):
+    by_total = read(finished("yes_no", tmp_path_factory) / "tables/points_risk_points.csv").set_index("total")
+    theirs = recalculated("yes_no", "points").dropna(subset="risk")
+    np.testing.assert_allclose(by_total.risk[theirs.points.astype(int)], theirs.risk, rtol=0, atol=1e-6)
 
 
 def test_cells_are_read_as_predict_reads_them_or_get_no_risk(recalculated, tmp_path_factory):

@@ -40,14 +40,15 @@ def analyse(study: Study, refitter: Refitter) -> Section:
     opening = [*lacking, *_cost(study, first)]
     opening.append("Each equation was checked against its model's own risks, to six decimals.")
     text = [" ".join(opening), " ".join(reading_terms(list(equations.values())))]
+    drawn = next((name for name, equation in equations.items() if has_nomogram(equation)), None)
     exhibits: list[Exhibit] = []
     for name, equation in equations.items():
         text.append(f"{study.labels[name]}. {' '.join(to_the_risk(equation))}")
         exhibits += _specification(study, name, equation, rows, is_first=name == first)
-        if name == first:
+        if name == drawn:
             exhibits += _nomogram(study, name, equation, rows)
-            if len(equation.effects) > MOST_SCALES:
-                text[-1] += f" With more than {MOST_SCALES} predictors, a nomogram would not fit a page."
+        elif name == first and len(equation.effects) > MOST_SCALES:
+            text[-1] += f" With more than {MOST_SCALES} predictors, a nomogram would not fit a page."
     return Section(TITLE, text, exhibits)
 
 
@@ -97,8 +98,6 @@ def _specification(
 
 
 def _nomogram(study: Study, name: str, equation: Equation, rows: Array) -> Iterator[Exhibit]:
-    if not has_nomogram(equation):
-        return
     table = nomogram_table(equation, rows, risk_names(study.cohort.outcome))
     if table is not None:
         caption = (

@@ -19,6 +19,7 @@ from cadrisk.model.fitted import Chain, Model, Stack
 from cadrisk.model.imputed import Imputed
 from cadrisk.model.predictors.cox import Cox
 from cadrisk.model.predictors.linear import Linear
+from cadrisk.model.steps import Scored
 from cadrisk.outcomes.follow_up import FollowUp
 from cadrisk.outcomes.layouts import Periods
 
@@ -62,7 +63,8 @@ def equation_of(model: Model, columns: Sequence[Column], rows: Array) -> Equatio
         decision = replace(decision, scale="log_odds", calibration="none", curves=())
     sums = _with_shared_slopes(sums)
     intercepts, effects = _collect(sums)
-    exact = Equation(tuple(columns), intercepts, effects, sums.link, decision, platt)
+    is_points = isinstance(model.body, Chain) and any(isinstance(step, Scored) for step in model.body.steps)
+    exact = Equation(tuple(columns), intercepts, effects, sums.link, decision, platt, is_points=is_points)
     if any(isinstance(step, Imputed) for chain in model.body.chains() for step in chain.steps):
         effects = tuple(replace(effect, if_missing=np.zeros(len(intercepts))) for effect in effects)
         exact = replace(exact, effects=effects, needs_every_value=True)

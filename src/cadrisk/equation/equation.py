@@ -24,6 +24,7 @@ class Equation:
     decision: Decision  # with whatever recalibration the coefficients do not hold
     included_platt: tuple[Array, ...] = ()  # the intercepts and slopes that they do hold
     needs_every_value: bool = False  # a gap is imputed several times, which no sum can do
+    is_points: bool = False  # the sum is a straight line in a total of whole points
 
     @property
     def positions(self) -> list[int]:

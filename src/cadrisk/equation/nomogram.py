@@ -4,7 +4,6 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -36,6 +35,11 @@ class Mark(NamedTuple):
 
 
 def has_nomogram(equation: Equation) -> bool:
+    """Points have their card instead, and a nomogram's points would be mistaken for the card's."""
+    if equation.is_points or any(
+        isinstance(term, Step) for effect in equation.effects for term in effect.terms
+    ):
+        return False
     return len(equation.intercepts) == 1 and 0 < len(equation.effects) <= MOST_SCALES
 
 
@@ -68,8 +72,6 @@ def _grid(effect: Effect, column: Column, rows: Array) -> Array:
     """The values that a scale covers."""
     if column.levels:
         return np.arange(len(column.levels), dtype=float)
-    if cuts := _cuts(effect):
-        return np.array([cuts[0] - 1, *cuts])
     values = effect.quantity.values(rows)
     known = values[~np.isnan(values)]
     if column.codes or len(np.unique(known)) <= _FEWEST_TICKS:
@@ -79,12 +81,6 @@ def _grid(effect: Effect, column: Column, rows: Array) -> Array:
         low = max(low, min(piece.low for piece in pieces))
         high = min(high, max(piece.high for piece in pieces))
     return np.linspace(low, high, _GRID)
-
-
-def _cuts(effect: Effect) -> list[float]:
-    """Those of a number that counts only by its band."""
-    cuts = [term.cut for term in effect.terms if isinstance(term, Step)]
-    return cuts if len(cuts) == len(effect.terms) else []
 
 
 def _span(effect: Effect, grid: Array) -> tuple[float, float]:
@@ -98,12 +94,7 @@ def _marks(effect: Effect, column: Column, grid: Array, per_point: float) -> Ite
     def added(value: float) -> float:
         return effect.of(np.array([value])).item()
 
-    if cuts := _cuts(effect):
-        ends = [signed(cut, ".10g") for cut in cuts]
-        bands = [f"< {ends[0]}", *(f"{low} to < {high}" for low, high in pairwise(ends)), f"≥ {ends[-1]}"]
-        for band, value in zip(bands, grid, strict=True):
-            yield Mark(column.title, "level", band, added(value))
-    elif len(grid) < _GRID:
+    if len(grid) < _GRID:
         for value in grid:
             yield Mark(column.title, "level", column.show(value), added(value))
     else:

@@ -13,8 +13,9 @@ from cadrisk.report.stored import read_report
 from cadrisk.store.runs import Run
 
 # The sections whose text says how something is measured, and whose first exhibit a paper always shows.
-_PERFORMANCE = ("severity", "discrimination", "calibration", "decision_curve")
+_PERFORMANCE = ("severity", "discrimination", "calibration", "over_time", "decision_curve")
 _COMPARISONS = ("comparison", "added_value")
+_THE_MODEL = ("equation", "points")
 _CHECKLIST = "tripod"
 _SENTENCES_IN_THE_ABSTRACT = 3
 _SENTENCE_END = re.compile(r"(?<=[a-z\d]\.) (?=[A-Z])")
@@ -95,11 +96,11 @@ class _Draft:
         comparisons = [sentence for sentences in self._comparisons for sentence in sentences]
         tables = [exhibit for key in _COMPARISONS for exhibit in self._exhibits(key) if exhibit.name == key]
         self._result("Against alternatives", comparisons, tables)
-        if "equation" in self.report.sections:
-            first, *rest = self.report.sections["equation"].text
-            self._told.add("equation")
-            unfolded = [exhibit for exhibit in self._exhibits("equation") if not exhibit.folded]
-            self._result("The model", [first], unfolded, more=rest)
+        for key, section in self.report.sections.items():
+            if key in _THE_MODEL:
+                self._told.add(key)
+                unfolded = [exhibit for exhibit in section.exhibits if not exhibit.folded]
+                self._result(section.title, section.text[:1], unfolded, more=section.text[1:])
 
     def discussion(self) -> None:
         document = self.document

@@ -19,7 +19,6 @@ from cadrisk.exports.excel_inputs import PATIENTS, read_inputs, validation
 from cadrisk.exports.excel_risks import risks_of, sums_of
 from cadrisk.exports.excel_sheets import Constants, Working, write_empty_result
 from cadrisk.model.fitted import Chain
-from cadrisk.model.steps import Scored
 from cadrisk.stats.metrics import find_metric
 from cadrisk.store.models import SavedModel, open_model
 from cadrisk.store.runs import Run
@@ -130,7 +129,7 @@ def _results(
 def _total_points(saved: SavedModel, equation: Equation, total: str) -> str | None:
     """A points model's sum is a straight line in its total."""
     body = saved.model.body
-    if not (isinstance(body, Chain) and body.steps and isinstance(body.steps[-1], Scored)):
+    if not (equation.is_points and isinstance(body, Chain)):
         return None
     points = body.prepare(saved.synthetic).sum(axis=1)
     sums = equation.sums(saved.synthetic)[:, 0]
