@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import cadrisk as api
-from helpers import LIGHT, ROOT, cadrisk, patients, small
+from helpers import LIGHT, QUICK, ROOT, cadrisk, patients, small
 
 FIXTURES = ROOT / "tests/fixtures"
 
@@ -102,3 +102,11 @@ def test_the_patients_values_in_a_model_of_format_1_stay_out_of_the_page():
         assert np.isin(stored_rows[:, position], cohort[name]).any()
         assert not np.isin(np.array(data["background"], float)[:, position], cohort[name]).any()
     assert data["fields"][cohort.columns.get_loc("chol")]["seen"][0] % 10 == 0
+
+
+def test_a_model_no_better_than_chance_says_so_at_the_top(trained):
+    noise = patients().assign(cad=np.random.default_rng(1).integers(2, size=200))
+    useless = api.run("dataset.target=cad", *QUICK, data=noise, folder="run")
+    for run, is_useless in [(useless, True), (trained / "run", False)]:
+        header, _ = api.export(run, "calculator.html").read_text("utf-8").split("</header>")
+        assert ("not shown to do better than chance" in header) == is_useless

@@ -13,7 +13,7 @@ from cadrisk.words import in_words, with_interval
 _TESTS = {
     "nested": "In cross-validation",
     "holdout": "In held-out patients",
-    "by_site": "In centres that were left out in turn",
+    "by_site": "Pooled over centres that were left out in turn",
     "temporal": "In patients seen after the training period",
 }
 _INTERNAL_TESTS = ("nested", "holdout")
@@ -42,14 +42,32 @@ def parts(saved: SavedModel) -> list[str]:
 
 def about(run: Run, saved: SavedModel) -> dict[str, list[str]]:
     """Headings, each with its sentences."""
-    metrics = run.metrics
-    of_model = metrics[metrics["model"].astype(str) == saved.name]
-    estimates = of_model.set_index("metric")[["estimate", "low", "high"]]
+    estimates = _estimates(run, saved)
     return {
         "Whom it was built on": list(_cohort(run)),
         "How it validated": list(_validation(run, saved, estimates)),
         "What the threshold means": list(_threshold(run, saved, estimates)),
     }
+
+
+def cautions(run: Run, saved: SavedModel) -> Iterator[str]:
+    """What nobody should have to scroll down for."""
+    auc, *ratios = _auc_and_calibration(saved, _estimates(run, saved))
+    if not auc["low"] > 0.5:
+        yield "In validation, this model was not shown to do better than chance."
+    if any(ratio["low"] > 1 or ratio["high"] < 1 for ratio in ratios):
+        yield "In validation, its risks were off. They need recalibrating before use."
+
+
+def _estimates(run: Run, saved: SavedModel) -> pd.DataFrame:
+    metrics = run.metrics
+    of_model = metrics[metrics["model"].astype(str) == saved.name]
+    return of_model.set_index("metric")[["estimate", "low", "high"]]
+
+
+def _auc_and_calibration(saved: SavedModel, estimates: pd.DataFrame) -> list[pd.Series]:
+    ending = "_grade_1" if saved.outcome.graded else ""
+    return [estimates.loc[name + ending] for name in ("roc_auc", "calibration_slope", "observed_expected")]
 
 
 def _flow(run: Run) -> dict[str, int]:
@@ -84,11 +102,7 @@ def _cohort(run: Run) -> Iterator[str]:
 
 def _validation(run: Run, saved: SavedModel, estimates: pd.DataFrame) -> Iterator[str]:
     scheme = run.manifest["config"]["validation"]["scheme"]
-    ending = "_grade_1" if saved.outcome.graded else ""
-    auc = estimates.loc[f"roc_auc{ending}"]
-    slope = estimates.loc[f"calibration_slope{ending}"]
-    observed_expected = estimates.loc[f"observed_expected{ending}"]
-
+    auc, slope, observed_expected = _auc_and_calibration(saved, estimates)
     yield f"{_TESTS[scheme]}, its AUC was {with_interval(auc)}, where 0.5 is a coin toss and 1 is perfect."
     if saved.outcome.graded:
         kappa = with_interval(estimates.loc["quadratic_kappa"], lead="")
@@ -97,10 +111,6 @@ def _validation(run: Run, saved: SavedModel, estimates: pd.DataFrame) -> Iterato
         f"Its calibration slope was {with_interval(slope, lead='')} and observed:expected was "
         f"{with_interval(observed_expected, lead='')}. Both are 1 when risks can be taken at face value."
     )
-    if not auc["low"] > 0.5:
-        yield "It is not shown to do better than chance."
-    if any(ratio["low"] > 1 or ratio["high"] < 1 for ratio in (slope, observed_expected)):
-        yield "Its risks were off, and need recalibrating before use."
     if scheme in _INTERNAL_TESTS:
         yield "This validation is internal. Models usually do less well in another hospital."
 

@@ -59,6 +59,7 @@ def write(run: Run, saved: SavedModel, path: Path) -> None:
         .render(
             title=about.title(saved),
             subtitle=about.subtitle(run, saved),
+            cautions=about.cautions(run, saved),
             about=about.about(run, saved),
             threshold=saved.model.decision.threshold,
             version=__version__,

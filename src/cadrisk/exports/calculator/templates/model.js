@@ -158,11 +158,19 @@ const STEPS = {
 
 // Multiple imputation
 
+// Every patient meets the same few chances.
+const deviates = new Map();
+
+function deviateOf(chance) {
+  if (!deviates.has(chance)) deviates.set(chance, normalQuantile(chance));
+  return deviates.get(chance);
+}
+
 /** The quantile of a missing value's distribution that `chance` names. */
 function draw({ columns, levels, coefficients, intercepts, spread }, row, chance) {
   const terms = columns.map((column, at) => (levels[at] === null ? row[column] : row[column] === levels[at]));
   const margins = coefficients.map((weights, margin) => dot(weights, terms) + intercepts[margin]);
-  if (margins.length === 1) return margins[0] + spread * normalQuantile(chance);
+  if (margins.length === 1) return margins[0] + spread * deviateOf(chance);
   const shares = softmax(margins);
   return shares.slice(1).filter((_, level) => sum(shares.slice(0, level + 1)) < chance).length;
 }

@@ -8,6 +8,7 @@ const REASONS = 3;
 const SMALLEST_REASON = 0.05; // in log-odds; a smaller one would show as odds times 1.0
 const MOST_NAMED = 4;
 const PAUSE = 450; // milliseconds without typing, so that half a number is not called wrong
+const SLICE = 30; // milliseconds of work that a typist does not notice
 
 const byId = (id) => document.getElementById(id);
 const form = byId("patient");
@@ -95,7 +96,8 @@ function showThreshold(risk) {
   const { threshold } = model.decision;
   if (threshold === null) return;
   const isPositive = risk >= threshold;
-  const side = isPositive ? "Positive: at or above" : "Negative: below";
+  const below = percent(risk) === percent(threshold) ? "just below" : "below";
+  const side = isPositive ? "Positive: at or above" : `Negative: ${below}`;
   byId("call").textContent = `${side} the model's threshold of ${percent(threshold)}.`;
   byId("call").dataset.value = Number(isPositive);
   byId("mark").style.left = `${100 * threshold}%`;
@@ -148,8 +150,7 @@ function describe(field, value) {
   return `${field.label} ${value} ${field.unit}`.trim();
 }
 
-function showReasons(row) {
-  const effects = contributions(model, row, background);
+function showReasons(row, effects) {
   const size = (at) => Math.abs(effects[at]);
   const ranked = [...effects.keys()].sort((a, b) => size(b) - size(a));
   const items = ranked
@@ -176,13 +177,23 @@ function showMessage(reading, at) {
 
 let timer;
 
+/** Works for `slice` milliseconds at a time, until it is done or an answer changes. */
+function findReasons(row, slice, walks = contributions(model, row, background)) {
+  const deadline = performance.now() + slice;
+  let walk = walks.next();
+  while (!walk.done && performance.now() < deadline) walk = walks.next();
+  if (walk.done) showReasons(row, walk.value);
+  else timer = setTimeout(() => findReasons(row, slice, walks));
+}
+
 /** What is slow, or would distract while someone types. */
-function settle() {
+function settle(slice = SLICE) {
   clearTimeout(timer);
   const readings = fields.map(readField);
   readings.forEach(showMessage);
   const hasRisk = !obstacle(readings);
-  if (hasRisk) showReasons(readings.map((reading) => reading.value));
+  const row = readings.map((reading) => reading?.value);
+  if (hasRisk) findReasons(row, slice);
   const spoken = ["risk", "call", "flags"].map((id) => byId(id).innerText).join(" ");
   const isWrong = readings.some((reading) => reading?.error);
   if (hasRisk) byId("spoken").textContent = `Risk ${spoken}`;
@@ -194,7 +205,7 @@ function update() {
   showResult(readings);
   byId("glance").textContent = atAGlance(readings);
   clearTimeout(timer);
-  timer = setTimeout(settle, PAUSE);
+  timer = setTimeout(() => settle(), PAUSE);
 }
 
 function markUnmeasured(box) {
@@ -227,7 +238,7 @@ function start() {
     settle();
     form.querySelector("input").focus();
   });
-  addEventListener("beforeprint", settle);
+  addEventListener("beforeprint", () => settle(Infinity));
   byId("glance").hidden = false;
   update();
 }

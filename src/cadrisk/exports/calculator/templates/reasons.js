@@ -25,8 +25,9 @@ function rowsPerPatient(body) {
 /**
  * Walks from each background row to the patient, a column at a time, in a random order and in its reverse.
  * Returns each column's mean change in the log-odds of the outcome's first question.
+ * It yields after each walk, so that the page can stay responsive.
  */
-function contributions(model, patient, background) {
+function* contributions(model, patient, background) {
   const logOdds = (row) => logit(risksOf(model, row)[0], EDGES[model.decision.scale] ?? EDGES.log_odds);
   const affordable = Math.floor(MOST_EVALUATIONS / (2 * patient.length * rowsPerPatient(model.body)));
   const starts = background.slice(0, Math.max(affordable, FEWEST_BACKGROUND_ROWS));
@@ -43,6 +44,7 @@ function contributions(model, patient, background) {
         totals[column] += after - before;
         before = after;
       }
+      yield;
     }
   }
   return totals.map((total) => total / (2 * starts.length));
