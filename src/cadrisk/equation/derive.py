@@ -25,7 +25,7 @@ from cadrisk.outcomes.layouts import Periods
 
 _SAME_RISK = 2e-7  # leaves room, within the 1e-6 that is promised, for rows that the check does not try
 _NOISE = 1e-13  # what is left of a coefficient that cancels, as a share of its parts
-_DECIMALS_IF_MISSING = 7  # beyond them is only the rounding of the value that is filled in
+_LEAST_IF_MISSING = 1e-7  # anything less is only the rounding of the value that is filled in
 
 
 @dataclass(frozen=True, eq=False)
@@ -210,7 +210,8 @@ def _effect(quantity: Quantity, weighted: Sequence[tuple[Traced, Array]]) -> tup
     fill = next((column.fill for column, _ in weighted if not np.isnan(column.fill)), 0.0)
     effect = Effect(quantity, terms, coefficients, fill, np.zeros(len(constants)))
     if_missing -= constants + effect.of(np.array([fill]))[0]
-    return constants, replace(effect, if_missing=if_missing.round(_DECIMALS_IF_MISSING))
+    if_missing[abs(if_missing) < _LEAST_IF_MISSING] = 0
+    return constants, replace(effect, if_missing=rounded(if_missing))
 
 
 def _order(term: Term) -> float:

@@ -28,6 +28,7 @@ _MARGIN = Mm(22)
 _TALLEST_FIGURE = Mm(215)  # leaves room for its caption
 _CHARACTER = Pt(0.53 * TABLE_TYPE)
 _PADDING = 2  # characters in each cell
+_MOST_STRETCH = 1.5  # in a wider table the eye loses its row
 _LONGEST_WORD = 22  # a longer one may be broken
 _MOST_ROWS_UNBROKEN = 30  # a table up to this long stays on one page
 _INTERVAL = re.compile(r"\([−\d.,]+ to [−\d.,]+\)$")
@@ -219,7 +220,7 @@ def _column_needs(content: Readable) -> tuple[Array, Array]:
 def _share_out(least: Array, most: Array, room: int) -> Array:
     """Short columns get all that they need, and the long ones share the rest."""
     if most.sum() <= room:
-        return most * room / most.sum()
+        return most * min(room / most.sum(), _MOST_STRETCH)
     caps = np.linspace(0, most.max(), 200)[:, None]
     widths = np.clip(caps, least, most)
     fitting = widths[max(0, int(np.searchsorted(widths.sum(axis=1), room)) - 1)]
