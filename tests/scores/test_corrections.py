@@ -11,8 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import brier_score_loss
 
+from cadrisk.config.locations import UCI_TABLE
 from cadrisk.store.matching import match_rows
-from helpers import LIGHT, QUICK, cadrisk, patients, read, run_file
+from helpers import LIGHT, QUICK, ROOT, cadrisk, graded, patients, read, run_file
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 
@@ -92,3 +93,32 @@ def test_rows_are_found_whatever_was_done_to_the_table(seed):
     after[:3, 1:3] += 100
     earlier, later = match_rows(before, after)
     assert later.tolist() == list(range(70)) and earlier.tolist() == kept.tolist()
+
+
+@pytest.mark.parametrize(
+    ("table", "settings"),
+    [
+        (graded(), ["dataset.grades=[0,1,2]", "validation=holdout"]),
+        (
+            patients(240).assign(years=np.random.default_rng(0).uniform(0.1, 9, 240)),
+            ["dataset.time=years", "dataset.horizon=4"],
+        ),
+    ],
+    ids=["grades", "follow-up"],
+)
+def test_every_kind_of_outcome_is_paired_after_a_correction(table, settings):
+    assert run_file(table, *QUICK, *settings, into="old").status == 0
+    assert run_file(table[:-1].assign(st=table.st + 1), *QUICK, *settings, into="new").status == 0
+    assert cadrisk("compare", "old", "new", "-o", "both").status == 0
+    assert counts() == {"rows in both": 239, "rows added": 0, "rows removed": 1, "st": 239}
+    assert read("both/tables/paired_differences.csv").estimate.abs().lt(0.1).tolist() == [True, True]
+
+
+def test_a_run_of_format_1_is_paired_by_row_numbers():
+    table = pd.read_csv(UCI_TABLE).query("dataset == 'Cleveland'").drop(columns=["id", "dataset"])
+    table.loc[5, "chol"] = 300
+    done = run_file(table, *QUICK, "dataset.positive=[1,2,3,4]", target="num")
+    assert done.status == 0, done.stderr
+    assert cadrisk("compare", ROOT / "tests/fixtures/format_1/run", "run", "-o", "both").status == 0
+    assert "cannot be counted" in Path("both/report.html").read_text("utf-8")
+    assert len(read("both/tables/paired_differences.csv")) == 2

@@ -11,6 +11,8 @@ Pairs = tuple[Array, Array]  # positions in the earlier table, and in the later 
 
 # Rows that differ in several cells are paired only if chance would do as well in under 1 of this many tables.
 _ODDS_AGAINST_CHANCE = 20
+# If no more than this share of rows are equal, a column changed throughout, and they may be strangers.
+_EQUAL_BY_CHANCE = 0.05
 # Comparing each unpaired row with each other one may take this many comparisons of cells.
 _MOST_COMPARISONS = 300_000_000
 _MOST_PAIRS = 10_000_000
@@ -43,14 +45,14 @@ class _Matcher:
         self.after = after
         self.earlier = np.full(len(after), -1)  # for each later row
         # A row's key is a weighted sum, so that a column is taken out of it by subtracting.
-        self._weights: Array = (
-            np.random.default_rng(0).integers(2**63, size=before.shape[1], dtype=np.uint64) | 1
-        )
+        self._weights = np.frombuffer(np.random.default_rng(0).bytes(8 * before.shape[1]), np.uint64)
         self._keys = (before @ self._weights, after @ self._weights)
 
     def pair_equal(self) -> None:
         old, new = self._left()
-        self._pair(*_with_equal_keys(old, self._keys[0][old], new, self._keys[1][new]))
+        old, new = _with_equal_keys(old, self._keys[0][old], new, self._keys[1][new])
+        if len(new) > _EQUAL_BY_CHANCE * min(len(self.before), len(self.after)):
+            self._pair(old, new)
 
     def pair_but_for_one_column(self) -> None:
         """A column that was changed throughout goes first, before chance can take its rows."""
