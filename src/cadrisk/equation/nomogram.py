@@ -18,6 +18,7 @@ from cadrisk.words import signed
 MOST_SCALES = 20  # that fit on a page
 MISSING = "not measured"
 _LONGEST = 100  # points
+_LEAST_VISIBLE = 0.25  # points
 _RISKS = np.array([0.001, 0.002, 0.005, 0.01, 0.02, 0.05, *np.arange(1, 10) / 10, 0.95, 0.98, 0.99])
 _LOWEST_RISK = 1 / 50  # of a middling patient's
 _GRID = 2001
@@ -104,7 +105,7 @@ def _marks(effect: Effect, column: Column, grid: Array, per_point: float) -> Ite
             ticks = _round_numbers(grid[first], grid[last], max(_FEWEST_TICKS, _TICKS * points / _LONGEST))
             for value in _with_ends(ticks, grid[first], grid[last], precision=np.ptp(grid) / 100):
                 yield Mark(column.title, "number", signed(value + 0.0, ".10g"), added(value), line)
-    if effect.if_missing.any():
+    if abs(effect.if_missing.item()) > _LEAST_VISIBLE * per_point:
         yield Mark(column.title, "missing", MISSING, added(np.nan))
 
 

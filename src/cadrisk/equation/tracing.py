@@ -14,6 +14,8 @@ from cadrisk.model.imputed import Imputed
 from cadrisk.model.steps import Derived, Expanded, Filled, LearnedStep, Scaled, Scored
 
 _DIGITS = 12  # beyond them is only what scaling a number there and back has left
+# A median may be one patient's own value. What rounding it changes is added back for a missing value.
+_FILL_DIGITS = 4
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Traced:
     weights: dict[Term, float] = field(default_factory=dict)
     constant: float = 0.0
     if_missing: float = np.nan  # the column's value where the quantity has none
-    fill: float = np.nan  # the same, in the quantity's own units
+    fill: float = np.nan  # about the same, in the quantity's own units
 
     @property
     def is_category(self) -> bool:
@@ -106,7 +108,7 @@ def _indicator(column: Traced) -> Traced:
 
 def _with_fill(column: Traced, fill: float) -> Traced:
     if not column.is_category:
-        return replace(column, if_missing=fill, fill=column.in_own_units(fill))
+        return replace(column, if_missing=fill, fill=float(f"{column.in_own_units(fill):.{_FILL_DIGITS}g}"))
     code = next((code for code, value in enumerate(column.weights.values()) if value == fill), 0)
     return replace(column.by_level(lambda value: fill if np.isnan(value) else value), fill=code)
 
