@@ -1,12 +1,17 @@
 """Timing calls and whole processes, and printing a result beside its target."""
 
+import atexit
+import io
 import os
+import shutil
 import statistics
 import subprocess
 import sys
+import tarfile
+import tempfile
 import time
 from contextlib import suppress
-from functools import wraps
+from functools import cache, wraps
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,6 +27,7 @@ from cadrisk.folds.schemes import make_scheme
 
 HERE = Path(__file__).resolve().parent
 CADRISK = (sys.executable, "-m", "cadrisk")
+RELEASE = "cce6c92"  # the commit that today's speed is compared with
 ROUNDS = int(os.environ.get("BENCH_ROUNDS", 3))
 missed: list[str] = []
 
@@ -69,6 +75,17 @@ def process(*command, path=HERE):
     if child.returncode:
         raise SystemExit(errors.decode())
     return Usage(time.perf_counter() - start, peak / 1e9)
+
+
+@cache
+def released():
+    """The sources of RELEASE, unpacked into a temporary folder, for `process(..., path=released())`."""
+    folder = Path(tempfile.mkdtemp(prefix="cadrisk-released-"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    packed = subprocess.run(["git", "archive", RELEASE], cwd=HERE.parent, stdout=subprocess.PIPE, check=True).stdout
+    with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
+        archive.extractall(folder, filter="data")
+    return folder / "src"
 
 
 def refitter_of(*overrides, table=None, pool=None):
