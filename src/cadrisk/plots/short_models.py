@@ -22,7 +22,7 @@ def by_size(figure: Any, table: pd.DataFrame) -> None:
             axes.plot(x, rows[measure], marker="o", markersize=3.5, label=model, **style)
         axes.set_xticks(range(len(sizes)), map(str, sizes))
         axes.set(xlabel="Predictors, at most", ylabel=label)
-    legend(figure.axes[0], beside=False)
+    legend(figure.axes[1], beside=False)  # the Brier score falls, and leaves room above
 
 
 def frequencies(figure: Any, table: pd.DataFrame, *, most: int) -> None:
