@@ -90,7 +90,8 @@ def steps_among(steps: Sequence[Step], kept: Positions) -> list[Step]:
 
 def fences(X: Array, reach: float) -> tuple[Array, Array]:
     """Tukey's limits for outliers in each column. A column without spread in its middle half has none."""
-    low, high = np.nanquantile(X, [0.25, 0.75], axis=0)
+    quantile = np.nanquantile if np.isnan(X).any() else np.quantile  # the first goes column by column
+    low, high = quantile(X, [0.25, 0.75], axis=0)
     margin = np.where(high > low, reach * (high - low), np.inf)
     return low - margin, high + margin
 
