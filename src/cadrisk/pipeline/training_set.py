@@ -52,11 +52,20 @@ class TrainingSet:
         """For a classifier. A patient's copies share that patient's weight."""
         if self.most_copies == 1:
             return self.observed.training_rows(self.copies.X, gives_score=gives_score)
-        patient = self.copies.patient
-        with_shares = np.column_stack([1 / self.copies.counts[patient], self.copies.X])
-        rows = self.observed.take(patient).training_rows(with_shares, gives_score=gives_score)
-        weights = rows.Z[:, 0] * (1 if rows.weights is None else rows.weights)
-        return replace(rows, Z=rows.Z[:, 1:], weights=weights)
+        # The outcome lays out the patients' numbers, and each is then replaced by that patient's copies.
+        numbers = np.arange(len(self.observed))[:, None]
+        rows = self.observed.training_rows(numbers, gives_score=gives_score)
+        patient = rows.Z[:, 0].astype(int)
+        counts = self.copies.counts[patient]
+        copied = Copies(np.repeat(rows.Z[:, 1:], counts, axis=0), counts)
+        own_columns = self.copies.X[np.repeat(self.copies.first_rows[patient], counts) + copied.number]
+        shares = (1 if rows.weights is None else rows.weights) / counts
+        return TrainingRows(
+            np.hstack([own_columns, copied.X]),
+            np.repeat(rows.labels, counts),
+            np.repeat(shares, counts),
+            rows.layout,
+        )
 
     def one_each(self) -> Self:
         """Each patient's first imputation."""
