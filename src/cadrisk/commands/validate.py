@@ -65,7 +65,8 @@ def validate(
     about_data = [one for one in overrides if one not in about_scores]
     dataset, cohort = _read_as_in_training(source, saved, data, about_data)
     config = _with_scores(about_scores, dataset, source, saved)
-    cohort = _without_training_patients(with_risks(cohort, config), source)
+    recognisable = _with_all_predictors(source, saved, data, about_data) if saved.offered else cohort
+    cohort = _without_training_patients(with_risks(cohort, config), recognisable, source)
     log_warnings(cohort.findings)
 
     risks = saved.model.risks(cohort.X)
@@ -199,9 +200,28 @@ def _as_far_as_recorded(mapping: Pretest, inherited: Pretest, table: Table) -> P
     return Pretest(**inputs, assume_absent=mapping.assume_absent)
 
 
-def _without_training_patients(cohort: Cohort, source: Run) -> Cohort:
-    known = in_training(cohort, source)
-    if known is None:
+def _with_all_predictors(
+    source: Run, saved: SavedModel, data: str | Path | pd.DataFrame, overrides: Sequence[str]
+) -> Cohort | None:
+    """The same rows with the predictors that a short model left out too, if the table has them."""
+    try:
+        _, cohort = _read_as_in_training(source, replace(saved, columns=saved.offered), data, overrides)
+    except UserError:
+        return None
+    return None if np.isnan(cohort.X).all(axis=0).any() else cohort
+
+
+def _without_training_patients(cohort: Cohort, recognisable: Cohort | None, source: Run) -> Cohort:
+    """`recognisable` has all of the run's predictors, by which it knows its patients."""
+    known = None
+    if recognisable is not None and (among_all := in_training(recognisable, source)) is not None:
+        known = np.isin(cohort.rows, recognisable.rows[among_all])
+    if recognisable is None:
+        message = (
+            "Patients of the training data are recognised by all of the run's predictors, and some that the "
+            "model does not use are absent or unreadable here. So cadrisk cannot tell, and left none out."
+        )
+    elif known is None:
         message = (
             "The predictors are too few to recognise patients of the training data, so none were left out."
         )
