@@ -18,6 +18,7 @@ from cadrisk.explain.explainer import Explainer
 from cadrisk.scores.published import SCORES
 from grid_search import SAME_STEPS, assert_same_as_grid_search
 from helpers import LIGHT, SMALL, develop, patients, refitter_of
+from regressions import TIME, followed
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::sklearn.exceptions.ConvergenceWarning", "ignore::FutureWarning"
@@ -173,11 +174,17 @@ OWN_STEPS = {
         exact=True,
     ),
 }
+WITH_FOLLOW_UP = {
+    "cox": "grid.C=[0.1,1]",
+    "lasso": "grid.penalty=[0.5,0.1]",
+    "points": "grid.shrinkage=[1,0.7]",
+}
 CASES = SHIPPED | COMPOSED | OWN_STEPS | ODD_SETTINGS | STRANGERS
 
 
 def test_no_shipped_model_is_left_out():
-    assert {*SHIPPED, *COMPOSED, "best", "average", "given", *SCORES} == Catalogue().files("models").keys()
+    covered = {*SHIPPED, *COMPOSED, *WITH_FOLLOW_UP, "best", "average", "given", *SCORES}
+    assert covered == Catalogue().files("models").keys()
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -218,3 +225,25 @@ def test_the_contract(name):
     schema = json.loads((run.folder / f"models/{case.model}.json").read_text("utf-8"))
     assert schema["keeps_patient_rows"] == case.keeps_rows
     assert ("hold patients&#39; rows" in run.report.read_text("utf-8")) == case.keeps_rows
+
+
+@pytest.mark.parametrize("name", WITH_FOLLOW_UP)
+def test_the_contract_with_follow_up(name):
+    table = followed(200, competing=True)
+    settings = [WITH_FOLLOW_UP[name], "max_predictors=4"]
+    overrides = [f"models=[{name}]", *(f"models.{name}.{setting}" for setting in settings), *TIME]
+    overrides += ["dataset.competing=2", "validation.folds=3"]
+    overrides += ["preprocessing.impute=multiple", "preprocessing.imputations=2"]
+
+    refitter = refitter_of(table, *overrides, "analyses=[shap]", "analyses.shap.patients=12")
+    risks = refitter.study.predictions[name][0].risks[:, 0]
+    run = api.run("dataset.target=cad", *overrides, *LIGHT, data=table)
+    assert not run.failures
+    np.testing.assert_allclose(run.predictions.risk, risks, rtol=0, atol=1e-12)
+
+    attribution = Explainer(refitter).attribution(name)
+    total = attribution.terms.base + attribution.terms.values.sum(axis=1)
+    np.testing.assert_allclose(total, risks[attribution.patients.rows], atol=1e-5)
+
+    saved = refitter.final_model(name).risk(refitter.study.cohort.X)
+    np.testing.assert_allclose(api.predict(run, table).risk, saved, rtol=0, atol=1e-12)

@@ -31,7 +31,8 @@ def analyse(study: Study, refitter: Refitter, sizes: list[PositiveInt]) -> Secti
     text = [
         "Predictors were chosen again in every training set, so each figure here includes the luck of that "
         "choice. Taking the best number from the curve is one more choice, and its figure is then a little "
-        "too good. The training sets share most of their patients, so they agree more than new cohorts would.",
+        "too good. The training sets share most of their patients, so they agree more than new cohorts "
+        "would.",
         *(_verdict(study, name, table) for name, table in chosen.items()),
     ]
     caption = "Held-out performance when each training set may keep at most this many predictors."

@@ -136,7 +136,7 @@ class _Table:
         width = self.start.shape[1]
         table = np.column_stack([self.start, told_outcome])
         of_outcome = np.arange(width, table.shape[1])
-        incomplete = np.flatnonzero(self.missing.any(axis=0) & ~self.missing.all(axis=0))
+        incomplete = np.flatnonzero(self.missing.any(axis=0) & ~self.missing.all(axis=0)).tolist()
         while True:
             for column in incomplete:
                 gaps = self.missing[:, column]
