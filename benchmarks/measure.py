@@ -82,7 +82,9 @@ def released():
     """The sources of RELEASE, unpacked into a temporary folder, for `process(..., path=released())`."""
     folder = Path(tempfile.mkdtemp(prefix="cadrisk-released-"))
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    packed = subprocess.run(["git", "archive", RELEASE], cwd=HERE.parent, stdout=subprocess.PIPE, check=True).stdout
+    packed = subprocess.run(
+        ["git", "archive", RELEASE], cwd=HERE.parent, stdout=subprocess.PIPE, check=True
+    ).stdout
     with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
         archive.extractall(folder, filter="data")
     return folder / "src"

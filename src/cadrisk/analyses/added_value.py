@@ -11,7 +11,7 @@ from scipy.stats import chi2
 from cadrisk.analyses.common.displays import which_question
 from cadrisk.analyses.common.pairs import SIGNIFICANT, difference, method, ruled_out
 from cadrisk.analyses.common.section import Exhibit, Section
-from cadrisk.analyses.common.terms import Terms, design, one_row_each, terms_of
+from cadrisk.analyses.common.terms import Terms, as_many_as_fit, design, one_row_each, terms_of
 from cadrisk.arrays import Array
 from cadrisk.cohort.cohort import Cohort
 from cadrisk.config.schema import Share
@@ -48,7 +48,7 @@ def analyse(
     k_fold = study.config.validation.scheme == "nested"
     base = _without(positions, refitter, model)
 
-    rows = []
+    rows: list[tuple[object, ...]] = []
     for position in positions:
         name = cohort.columns[position].name
         others = [other for other in positions if other != position]
@@ -112,7 +112,7 @@ def _to_adjust_for(cohort: Cohort, marker: Terms, others: list[Terms]) -> list[T
     room = min(sick.sum(), len(sick) - sick.sum()) // _EVENTS_PER_TERM
     targets = _standardised(np.column_stack([sick, marker.of(cohort.X)]))
     ranked = sorted(others, key=lambda terms: -np.abs(targets.T @ _standardised(terms.of(cohort.X))).max())
-    return ranked[: np.searchsorted(np.cumsum([len(terms.names) for terms in ranked]), room, "right")]
+    return as_many_as_fit(ranked, room)
 
 
 def _standardised(columns: Array) -> Array:

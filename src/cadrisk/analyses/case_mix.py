@@ -12,6 +12,7 @@ from cadrisk.store.runs import Run
 from cadrisk.words import in_words, signed
 
 _TITLE = "Beside the training cohort"
+_NOT_KEPT = "The run kept no means of its cohort. Run the study again to compare."
 _MARKED = 0.5  # Cohen's medium difference
 _MOST_NAMED = 5
 
@@ -20,11 +21,7 @@ def analyse(evaluation: Evaluation, validated: Run | None) -> Section | None:
     if validated is None:
         return None
     if not (validated.folder / FILE).is_file():
-        text = (
-            "The run is from a version of cadrisk that kept no means of its cohort. Run the study again to "
-            "compare."
-        )
-        return Section(_TITLE, [text], [])
+        return Section(_TITLE, [_NOT_KEPT], [])
     cohort = evaluation.cohort
     training = validated.read(FILE).fillna({"predictor": ""}).astype({"predictor": str})
     both = case_mix(cohort).merge(training, on=["predictor", "level"], suffixes=("", "_training"))

@@ -33,9 +33,7 @@ class Periods:
     Its classes are no event, the event, and any competing event.
     """
 
-    ends: tuple[
-        float, ...
-    ]  # of the periods; the first starts at 0, and the last ones may lie past the horizon
+    ends: tuple[float, ...]  # the first period starts at 0, and the last ones may lie past the horizon
     times: tuple[float, ...]  # by which risks are wanted, the horizon first
     gives_score: bool = False  # then the scores are added up, to be calibrated into risks
 

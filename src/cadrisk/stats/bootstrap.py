@@ -1,8 +1,8 @@
 """Intervals from resampling patients. All of a patient's rows and repeats move together.
 
 Resampling leaves the models as they are. In cross-validation each patient also shapes the models of the
-other folds, which adds variance: as much again if the risks are all noise, and nothing if refitting would not
-change them. So the draws are spread out by the `refit_share` of the predictions.
+other folds, and the final model is none of theirs. That adds variance: most if the risks are all noise, and
+none if refitting would not change them. So the draws are spread out by the predictions' `refit_share`.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence

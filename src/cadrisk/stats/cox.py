@@ -21,9 +21,8 @@ class RiskSets:
         # The events by time. For each: which of the `times` is its own, and the share of its ties before it.
         self.event_rows = np.flatnonzero(event)[np.argsort(time[event], kind="stable")]
         self.moment = np.repeat(np.arange(len(ties)), ties)
-        self.share_gone = (np.arange(len(self.moment)) - (np.cumsum(ties) - ties)[self.moment]) / ties[
-            self.moment
-        ]
+        earlier_ties = np.arange(len(self.moment)) - (np.cumsum(ties) - ties)[self.moment]
+        self.share_gone = earlier_ties / ties[self.moment]
         self.moments_seen = np.searchsorted(self.times, time, "right")
 
         self._leaving = _membership(self.moments_seen, np.arange(len(time)), (len(ties) + 1, len(time)))
@@ -97,7 +96,7 @@ def fit_cox(X: Array, time: Array, event: Array, ridge: float) -> CoxFit:
 
     def objective(one: CoxFit) -> float:
         with np.errstate(all="ignore"):  # a step that overflows is halved like any other bad one
-            return one.log_likelihood - ridge * one.coefficients @ one.coefficients / 2
+            return one.log_likelihood - ridge * float(one.coefficients @ one.coefficients) / 2
 
     for _ in range(_MOST_STEPS if event.any() else 0):
         score = fit.residuals.sum(axis=0) - ridge * fit.coefficients

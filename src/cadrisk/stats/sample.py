@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.special import expit
@@ -38,7 +38,8 @@ class Predicted:
 
     def take(self, chosen: Array) -> Self:
         by_row = {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
-        return replace(self, **{name: value[chosen] for name, value in by_row.items()})
+        taken: dict[str, Any] = {name: value[chosen] for name, value in by_row.items()}
+        return replace(self, **taken)
 
     def by_fold(self) -> list[Self]:
         return [self.take(self.fold == fold) for fold in np.unique(self.fold)]

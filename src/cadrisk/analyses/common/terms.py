@@ -88,8 +88,13 @@ def strongest(cohort: Cohort, regression: Regression, most: int) -> list[Terms]:
         return float(np.max(np.abs(coefficients) / np.maximum(errors, np.finfo(float).tiny)))
 
     ranked = sorted(terms_of(cohort), key=strength, reverse=True)
-    fitting = np.searchsorted(np.cumsum([len(terms.names) for terms in ranked]), most, "right")
-    return sorted(ranked[: max(1, fitting)], key=lambda terms: terms.position)
+    return sorted(as_many_as_fit(ranked, most) or ranked[:1], key=lambda terms: terms.position)
+
+
+def as_many_as_fit(ranked: list[Terms], most: int) -> list[Terms]:
+    """The first predictors, with at most so many terms together."""
+    totals = np.cumsum([len(terms.names) for terms in ranked])
+    return ranked[: np.searchsorted(totals, most, "right")]
 
 
 def is_imputed(evaluation: Evaluation) -> bool:
