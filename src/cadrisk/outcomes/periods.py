@@ -4,7 +4,7 @@ import numpy as np
 
 from cadrisk.arrays import Array
 from cadrisk.outcomes.layouts import Periods, TrainingRows, whole_numbers
-from cadrisk.stats.survival import CENSORED, EVENT
+from cadrisk.stats.survival import CENSORED, EVENT, observed_risk
 
 PERIODS_TO_HORIZON = 4
 PERIODS_BEYOND = 2  # later events still tell who is at risk
@@ -14,19 +14,26 @@ _MOST_QUIET_ROWS = 40_000
 
 
 def period_ends(time: Array, status: Array, horizon: float) -> tuple[float, ...]:
-    """The periods hold about as many events each, and one ends at the horizon."""
+    """One period ends at the horizon, and those before it hold about as much of the observed risk each.
+
+    Equal numbers of events would make the last period long where many are censored. Its hazard would then be
+    learned from its start, and be wrong for its end.
+    """
     event_times = time[status == EVENT]
-    earlier = _cuts(event_times[event_times <= horizon], PERIODS_TO_HORIZON)
-    later = _cuts(event_times[event_times > horizon], PERIODS_BEYOND)
-    ends = np.unique([*earlier[:-1], horizon, *later])
+    periods = _periods_for(event_times[event_times <= horizon], PERIODS_TO_HORIZON)
+    risk = observed_risk(time, status)
+    steps = risk.at(horizon) * np.arange(1, periods) / periods
+    earlier = risk.times[np.searchsorted(risk.values[1:], steps)]
+
+    beyond = event_times[event_times > horizon]
+    periods = _periods_for(beyond, PERIODS_BEYOND)
+    later = np.quantile(beyond, np.arange(1, periods + 1) / periods) if periods else ()
+    ends = np.unique([*earlier, horizon, *later])
     return tuple(ends[ends > 0].tolist())
 
 
-def _cuts(event_times: Array, most: int) -> Array:
-    periods = min(most, len(event_times) // _FEWEST_EVENTS)
-    if not periods:
-        return np.empty(0)
-    return np.quantile(event_times, np.arange(1, periods + 1) / periods)
+def _periods_for(event_times: Array, most: int) -> int:
+    return min(most, len(event_times) // _FEWEST_EVENTS)
 
 
 def in_periods(Z: Array, time: Array, status: Array, layout: Periods) -> TrainingRows:
