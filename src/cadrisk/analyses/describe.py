@@ -31,11 +31,13 @@ def analyse(evaluation: Evaluation, most: Few) -> Section:
     ]
     exhibits = []
     if len(numbers.columns):
-        strongest = numbers.corrwith(pd.Series(cohort.y)).abs().nlargest(most).index
+        _, weights = cohort.observed.answers()
+        outcome = pd.Series(cohort.y).where(weights > 0)  # unknown in the censored
+        strongest = numbers.corrwith(outcome).abs().nlargest(most).index
         shown = numbers[[name for name in numbers if name in strongest]]
         if len(shown.columns) < len(numbers.columns):
             text.append(f"The figures show the {most} numeric predictors most correlated with the outcome.")
-        correlations = shown.assign(Outcome=cohort.y).corr().rename_axis("predictor").reset_index()
+        correlations = shown.assign(Outcome=outcome).corr().rename_axis("predictor").reset_index()
         about_boxes = "Quartiles by outcome. Whiskers reach the last value within 1.5 interquartile ranges."
         exhibits += [
             Exhibit("shapes", "Skew, and outliers beyond 1.5 interquartile ranges.", _shapes(numbers)),
@@ -84,8 +86,8 @@ def _histograms(numbers: pd.DataFrame) -> pd.DataFrame:
 def _quartiles(numbers: pd.DataFrame, cohort: Cohort) -> pd.DataFrame:
     rows = []
     for name, column in numbers.items():
-        for grade, label in enumerate(cohort.outcome.names):
-            values = column[cohort.y == grade].dropna().to_numpy()
+        for label, mask in cohort.by_outcome.items():
+            values = column[mask].dropna().to_numpy()
             if len(values) >= FEW_PATIENTS:
                 low, high = fences(values, OUTLYING)
                 inside = blurred(values[(values >= low) & (values <= high)])
@@ -103,9 +105,11 @@ def _biplot(numbers: pd.DataFrame, cohort: Cohort, seed: int) -> Exhibit:
     scores = pca.fit_transform(((filled - filled.mean()) / filled.std()).to_numpy())
     rows = sample_rows(np.arange(len(cohort)), _MOST_POINTS, seed)
     # Rounded and sorted, so that neither a patient's values nor their row can be worked out.
-    patients = pd.DataFrame(scores[rows].round(1), columns=["pc1", "pc2"], index=cohort.y[rows])
-    patients = patients.rename_axis("grade").sort_values(["grade", "pc1", "pc2"])
-    patients = patients.assign(kind="patient", name=np.array(cohort.outcome.names)[patients.index])
+    groups = cohort.by_outcome
+    group = np.argmax(list(groups.values()), axis=0)
+    patients = pd.DataFrame(scores[rows].round(1), columns=["pc1", "pc2"], index=group[rows])
+    patients = patients.rename_axis("group").sort_values(["group", "pc1", "pc2"])
+    patients = patients.assign(kind="patient", name=np.array(list(groups))[patients.index])
     loadings = pd.DataFrame(pca.components_.T, columns=["pc1", "pc2"]).assign(
         kind="loading", name=numbers.columns
     )

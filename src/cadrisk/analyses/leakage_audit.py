@@ -29,7 +29,9 @@ _SAMPLERS = "cadrisk.pipeline.samplers"
 
 def analyse(
     study: Study, refitter: Refitter, factors: list[Annotated[int, Field(ge=1, le=MOST_FACTOR)]]
-) -> Section:
+) -> Section | None:
+    if not study.observed.takes_new_rows:
+        return None
     cohort = study.cohort
     rows = []
     for arm in _arms(factors):

@@ -24,12 +24,11 @@ def analyse(evaluation: Evaluation, groups: Few) -> Section | None:
         return None
     outcome = evaluation.cohort.outcome
     xlabel = f"Follow-up ({outcome.unit})"
-    estimator = "Aalen-Johansen" if outcome.competing else "Kaplan-Meier"
     exhibits = [
         Exhibit(
             "risk_curves",
-            f"{evaluation.primary_label}: the observed risk ({estimator}) in groups of held-out risk, with "
-            "the numbers at risk. Points mark each group's mean predicted risk.",
+            f"{evaluation.primary_label}: the observed risk ({observed.estimator}) in groups of held-out "
+            "risk, with the numbers at risk. Points mark each group's mean predicted risk.",
             _risk_curves(evaluation, observed, groups),
             partial(plots.risk_curves, xlabel=xlabel),
         ),

@@ -27,16 +27,21 @@ def analyse(study: Study, r2: Share | None) -> Section:
     prevalence = study.observed.prevalence(study.tested)
     parameters = _parameters(study)
     r2, source = _r2(study, prevalence, r2)
-    sizes = minimum_sample_size(r2, parameters, prevalence)
+    known = sum(study.observed.counts(study.tested)) / len(study.tested)
+    sizes = [math.ceil(size / known) for size in minimum_sample_size(r2, parameters, prevalence)]
     verdict = (
-        f"A regression with the first model's {parameters} parameters needs at least {max(sizes):,} "
-        f"patients, and the cohort has {patients:,}."
+        f"{study.primary_label} is offered {parameters} parameters. A regression with so many needs at least "
+        f"{max(sizes):,} patients, and the cohort has {patients:,}."
     )
     text = [
         f"{verdict} Each level but one, each spline term and each missing-value indicator is a parameter. "
         f"The figure assumes a prevalence of {prevalence:.0%} and a Cox-Snell R² of {r2:.2f} ({source}). "
         "More flexible models need more."
     ]
+    if known < 1:
+        text.append(
+            f"It allows for censoring: the outcome at the horizon is known in {known:.0%} of patients."
+        )
     exhibit = Exhibit(
         "sample_size", "Minimum sample size.", pd.DataFrame({"criterion": _CRITERIA, "patients": sizes})
     )

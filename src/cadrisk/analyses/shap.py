@@ -55,7 +55,7 @@ def analyse(
             )
         if model == study.primary:
             leading = [study.cohort.columns[position].label for position in ranked[:3]]
-            summary.append(f"It relies most on {in_words(leading)}.")
+            summary.append(f"{label} relies most on {in_words(leading)}.")
     return Section("What drives the risks", text, exhibits, summary=summary)
 
 

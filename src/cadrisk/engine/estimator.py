@@ -16,8 +16,11 @@ from cadrisk.engine.training import Trainer
 from cadrisk.folds.splits import Split, inner_folds
 from cadrisk.model.decision import Decision
 from cadrisk.model.fitted import Model
+from cadrisk.outcomes.follow_up import FollowUp
 from cadrisk.outcomes.kinds import of_classes
+from cadrisk.outcomes.observed import Observed
 from cadrisk.pipeline.recipes import Recipe
+from cadrisk.stats.survival import CENSORED, COMPETING, EVENT
 
 _IN_THIS_PROCESS = EngineConfig(workers=1, cache=False, cache_gb=1, scheduler=None)
 _SEARCH = SearchConfig(method="grid", metric="log_loss")
@@ -33,6 +36,8 @@ class RiskModel(ClassifierMixin, BaseEstimator):
         threshold: As `decision.threshold`.
         sensitivity: As `decision.sensitivity`.
         random_state: The seed of its learners and of its inner folds.
+        horizon: With follow-up, the time by which it gives the risk. `y` then has two columns: the time, and
+            how it ended (0 censored, 1 the event, 2 a competing event).
     """
 
     def __init__(
@@ -42,12 +47,14 @@ class RiskModel(ClassifierMixin, BaseEstimator):
         threshold: float | str = 0.5,
         sensitivity: float = 0.9,
         random_state: int = 42,
+        horizon: float | None = None,
     ) -> None:
         self.recipe = recipe
         self.calibration = calibration
         self.threshold = threshold
         self.sensitivity = sensitivity
         self.random_state = random_state
+        self.horizon = horizon
 
     @classmethod
     def holding(cls, model: Model, *, inputs: int, classes: int, **params: Any) -> Self:
@@ -59,12 +66,14 @@ class RiskModel(ClassifierMixin, BaseEstimator):
         return fitted
 
     def fit(self, X: Any, y: Any) -> Self:
-        X, y = validate_data(self, X, y, dtype=float, ensure_all_finite="allow-nan")
-        check_classification_targets(y)
-        self.classes_, grades = np.unique(y, return_inverse=True)
+        has_follow_up = self.horizon is not None
+        X, y = validate_data(
+            self, X, y, dtype=float, ensure_all_finite="allow-nan", multi_output=has_follow_up
+        )
+        self.classes_, observed = _as_classes(y) if self.horizon is None else _as_follow_up(y, self.horizon)
         if len(self.classes_) < 2:
             raise ValueError("y holds one class, and at least two are needed.")
-        data = Data(X, of_classes(grades, len(self.classes_)))
+        data = Data(X, observed)
 
         rows = np.arange(len(X))
         folds = int(np.bincount(data.observed.y).min().clip(2, _MOST_FOLDS))
@@ -93,7 +102,8 @@ class RiskModel(ClassifierMixin, BaseEstimator):
         return self.model_.decision
 
     def predict_proba(self, X: Any) -> Array:
-        return to_probabilities(self._risks(X))
+        risks = self._risks(X)
+        return to_probabilities(risks if self.horizon is None else risks[:, :1])
 
     def predict(self, X: Any) -> Array:
         risks = self._risks(X)
@@ -109,3 +119,19 @@ class RiskModel(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+
+def _as_classes(y: Array) -> tuple[Array, Observed]:
+    check_classification_targets(y)
+    classes, grades = np.unique(y, return_inverse=True)
+    return classes, of_classes(grades, len(classes))
+
+
+def _as_follow_up(y: Array, horizon: float) -> tuple[Array, Observed]:
+    if y.shape[1:] != (2,) or not np.isin(y[:, 1], (CENSORED, EVENT, COMPETING)).all() or (y < 0).any():
+        raise ValueError(
+            "This model has follow-up, so y needs two columns: the time, and how it ended (0 censored, 1 the "
+            "event, 2 a competing event)."
+        )
+    observed = FollowUp.of(y[:, 0].astype(float), y[:, 1].astype(int), horizon)
+    return np.unique(observed.y), observed

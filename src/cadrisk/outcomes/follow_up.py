@@ -56,6 +56,11 @@ class FollowUp(Observed):
         return not (self.status == COMPETING).any()
 
     @property
+    def estimator(self) -> str:
+        """Of the observed risk."""
+        return "Aalen-Johansen" if (self.status == COMPETING).any() else "Kaplan-Meier"
+
+    @property
     def content(self) -> tuple[object, ...]:
         return (self.kind, self.time, self.status, self.horizon)
 

@@ -1,4 +1,4 @@
-"""A methods paragraph ready for a manuscript, told by the steps and learners that ran."""
+"""A methods section ready for a manuscript, told by the steps and learners that ran."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -7,8 +7,11 @@ from cadrisk.analyses.common.section import Section
 from cadrisk.errors import counted
 from cadrisk.evaluation.evaluation import Evaluation
 from cadrisk.evaluation.study import Study
+from cadrisk.outcomes.follow_up import FollowUp
+from cadrisk.outcomes.periods import PERIODS_BEYOND, PERIODS_TO_HORIZON
 from cadrisk.pipeline.recipes import Learner, Recipe
 from cadrisk.pipeline.steps import Expand, Fill, Resample
+from cadrisk.report.estimation import estimation
 from cadrisk.scores.wording import told
 from cadrisk.stats.metrics import find_metric
 from cadrisk.words import in_words
@@ -19,32 +22,22 @@ _CALIBRATIONS = {"platt": "Platt scaling", "isotonic": "isotonic regression"}
 
 def methods(evaluation: Evaluation, versions: dict[str, str]) -> Section:
     config = evaluation.config
-    intervals = (
-        f"Intervals are 95% percentile intervals from {config.bootstrap:,} bootstrap samples of patients."
-    )
+    design = [_patients(evaluation)]
+    development = []
     if isinstance(evaluation, Study):
-        sentences = [
-            *_validation(evaluation.learned),
-            *_preparation(evaluation.learned),
-            *_models(evaluation.learned),
-            *_decisions(evaluation.learned),
-            *told(config),
-            intervals,
-            "They treat the held-out predictions as fixed, and so leave out the variance from refitting.",
-        ]
-    elif evaluation.primary in config.models:
-        sentences = [*told(config), intervals]
-    else:
-        sentences = [
-            "The saved model, with its imputation, calibration and threshold, was applied unchanged.",
-            *told(config),
-            intervals,
-        ]
+        study = evaluation.learned
+        design += _validation(study)
+        development = [[*_preparation(study)], [*_models(study), *_periods(study), *_decisions(study)]]
+    elif evaluation.primary not in config.models:
+        design.append(
+            "The saved model, with its imputation, calibration and threshold, was applied unchanged."
+        )
     software = (
         f"The analysis used cadrisk {versions['cadrisk']} with scikit-learn {versions['scikit-learn']} "
         f"and seed {config.seed}."
     )
-    text = [" ".join([_patients(evaluation), *sentences, software])]
+    paragraphs = [design, *development, [*told(config)], [*estimation(evaluation), software]]
+    text = [" ".join(sentences) for sentences in paragraphs if sentences]
     if config.dataset.credit:
         text.append(f"Data: {config.dataset.credit}.")
     return Section("Methods", text, [])
@@ -77,10 +70,8 @@ def _validation(study: Study) -> Iterator[str]:
     }[settings.scheme]
     if (repeats := len(study.primary_repeats)) > 1:
         yield f"Performance was estimated by {design}, repeated {repeats} times."
-        yield "Metrics were computed on the pooled held-out risks of each repeat and then averaged."
     else:
         yield f"Performance was estimated by {design}."
-        yield "Metrics were computed on the pooled held-out risks."
     if study.cohort.patients < len(study.cohort):
         yield "All records of a patient were kept together."
     if study.cohort.site is not None:
@@ -175,6 +166,25 @@ def _tuning(study: Study, *, with_scores: bool) -> str:
     if with_scores and search.metric in ("log_loss", "brier"):
         metric += " (ROC-AUC for models that give a score)"
     return f"The settings in parentheses were chosen by {how} on the inner {metric}."
+
+
+def _periods(study: Study) -> Iterator[str]:
+    if not isinstance(study.observed, FollowUp):
+        return
+    recipes = _recipes(study)
+    classifiers = [
+        study.labels[name]
+        for name, recipe in recipes.items()
+        if any(learner.family.only_for is None for learner in recipe.first_level())
+    ]
+    if classifiers:
+        yield (
+            f"For {in_words(classifiers)}, each training set's follow-up was cut into up to "
+            f"{PERIODS_TO_HORIZON} periods of equal observed risk before the horizon and {PERIODS_BEYOND} "
+            "after it. The hazard in each period was modelled, and the risk was computed from the hazards."
+        )
+    if study.cohort.outcome.competing:
+        yield "The competing event had a hazard of its own, so that the risk is a cumulative incidence."
 
 
 def _decisions(study: Study) -> Iterator[str]:

@@ -63,7 +63,12 @@ class SavedModel:
 
         classes = len(self.outcome.classes)
         risk = RiskModel.holding(
-            self.model, inputs=len(self.columns), classes=classes, recipe=self.recipe, **self.refitting
+            self.model,
+            inputs=len(self.columns),
+            classes=classes,
+            recipe=self.recipe,
+            horizon=self.outcome.horizon,
+            **self.refitting,
         )
         return Pipeline([("read", ReadColumns(_as_json(self.columns))), ("risk", risk)])
 
