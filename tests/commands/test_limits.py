@@ -44,5 +44,8 @@ def test_one_worker_holds_this_process_to_one_thread(monkeypatch):
 
     monkeypatch.setattr(errors, "which_question", look)
     with threadpool_limits(2):
-        assert run_file(patients(), *QUICK, "analyses=[errors]", "engine.workers=1").status == 0
+        assert (
+            run_file(patients(), *QUICK, "analyses=[errors]", "engine.workers=1", "engine.cache=false").status
+            == 0
+        )
     assert len(seen) > 1 and set(seen) == {1}

@@ -80,11 +80,11 @@ def run_job(
     folder = job.folder or new_folder(config.name)
     identity = digest(config.model_dump(exclude={"engine"}), cohort.digest, cadrisk.__version__)
     with Engine(config.engine, pool, progress) as engine, claim(folder, identity) as draft:
-        study = run_study(config, cohort, scheme, engine)
+        study = run_study(config, cohort, scheme, engine).measured(engine.errands)
         evaluated = time.perf_counter()
         refitter = Refitter(study, engine)
         saved, findings = _save_models(refitter, draft / "models")
-        figures = Figures(engine.local.submit if engine.local.count > 1 else None)
+        figures = Figures(engine.errands)
         title = f"Predicting {cohort.outcome.label}"
         means = [refitter, Explainer(refitter)]
         report = build_report(

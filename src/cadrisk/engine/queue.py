@@ -11,6 +11,7 @@ import numpy as np
 from cadrisk.arrays import Array
 from cadrisk.config.schema import EngineConfig
 from cadrisk.engine.cache import Cache
+from cadrisk.engine.errands import Errands
 from cadrisk.engine.fits import Fit, FitError, Result
 from cadrisk.engine.planning import plan_tasks
 from cadrisk.engine.pool import Pool
@@ -56,6 +57,7 @@ class Engine:
         self.local = LocalWorkers(settings.workers, pool)
         self.workers = Cluster(settings.scheduler) if settings.scheduler else self.local
         self.cache = Cache(settings.cache_gb * 1e9) if settings.cache else None
+        self.errands = Errands(self.local if self.local.count > 1 else None, self.cache, self._no_fit_failed)
         self.progress = progress
         self.software = cache(software)
         self.counts = {"fitted": 0, "from_cache": 0}
@@ -93,6 +95,10 @@ class Engine:
         positions = np.searchsorted(fit.training.others, rows)
         assert np.array_equal(fit.training.others[positions], rows), "asked to score training rows"
         return self.result(fit).outputs[positions]
+
+    def _no_fit_failed(self) -> bool:
+        """A fit may fail by bad luck, such as a lack of memory. What is made of that must not be kept."""
+        return not any(isinstance(result, FitError) for result in self._results.values())
 
     def _fit(self, fits: list[Fit]) -> None:
         # Of two wishes for one fit, the one that keeps the model comes last and wins.

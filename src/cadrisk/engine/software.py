@@ -1,4 +1,4 @@
-"""The code that a fit depends on. A change to any of it makes every stored fit a stranger."""
+"""The code that a cached result depends on. A change to any of it makes that result a stranger."""
 
 import hashlib
 import platform
@@ -28,8 +28,23 @@ def software(path: str) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
+def installation() -> str:
+    """A digest of all our code as imported and as it is now, and of every installed package's version."""
+    # A package's record is named after its version. Opening the records would take ten times as long.
+    records = sorted(record.name for folder in sys.path for record in Path(folder).glob("*.*-info"))
+    parts = [platform.python_version(), platform.machine(), _ALL_CODE_AS_IMPORTED, _all_code(), records]
+    return hashlib.sha256(repr(parts).encode()).hexdigest()
+
+
 def _content(files: Iterable[Path]) -> str:
     return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(files))).hexdigest()
+
+
+def _all_code() -> str:
+    return _content(_PACKAGE.rglob("*.py"))
+
+
+_ALL_CODE_AS_IMPORTED = _all_code()
 
 
 @cache

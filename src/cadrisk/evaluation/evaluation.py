@@ -1,9 +1,9 @@
 """Predictions for patients whom the models had not seen, and their statistics with intervals."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,8 @@ import pandas as pd
 from cadrisk.arrays import Array
 from cadrisk.cohort.cohort import Cohort
 from cadrisk.config.schema import Config
+from cadrisk.engine.errands import Errands, Parcel
+from cadrisk.engine.fingerprint import fingerprint
 from cadrisk.findings import Finding
 from cadrisk.outcomes.observed import Observed
 from cadrisk.stats.bootstrap import Bootstrap, Estimates, Statistic, averaged
@@ -18,6 +20,7 @@ from cadrisk.stats.metrics import BINARY, REGRESSION
 from cadrisk.stats.sample import Predicted, Sample
 
 Interval = tuple[float, float, float]  # the estimate, its low end and its high end
+MetricRows = list[tuple[Any, ...]]  # each metric's name, and then its interval
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +32,7 @@ class Evaluation:
     predictions: dict[str, list[Predicted]]  # of each model, in each repeat
     labels: dict[str, str]
     findings: tuple[Finding, ...]
+    _known_metrics: dict[str, MetricRows] = field(default_factory=dict, kw_only=True)
 
     @property
     def primary(self) -> str:
@@ -41,6 +45,12 @@ class Evaluation:
     @property
     def primary_repeats(self) -> list[Predicted]:
         return self.predictions[self.primary]
+
+    @cached_property
+    def key(self) -> str:
+        """For the cache. No result depends on the engine, and each analysis is told its own options."""
+        settings = self.config.model_copy(update={"engine": None, "analyses": None})
+        return fingerprint(replace(self, config=settings, _known_metrics={}))
 
     @cached_property
     def tested(self) -> Array:
@@ -103,6 +113,16 @@ class Evaluation:
         rows = [(model, *row) for model in self.predictions for row in self._metrics_of(model)]
         return pd.DataFrame(rows, columns=["model", "metric", "estimate", "low", "high"])
 
+    def measured(self, errands: Errands) -> Self:
+        """The same, with its `metrics` worked out side by side, so that no analysis works them out again."""
+        parcel = Parcel(self)
+        here = not self.config.analyses  # metrics alone are not worth starting workers for
+        started = {
+            model: errands.start(Evaluation._metrics_of, parcel, model, key=self.key + model, here=here)
+            for model in self.predictions
+        }
+        return replace(self, _known_metrics={model: wait().value for model, wait in started.items()})
+
     def metric(self, model: str, name: str) -> Interval:
         return tuple(self._by_name.loc[model, name])
 
@@ -110,7 +130,9 @@ class Evaluation:
     def _by_name(self) -> pd.DataFrame:
         return self.metrics.set_index(["model", "metric"])
 
-    def _metrics_of(self, model: str) -> list[tuple[Any, ...]]:
+    def _metrics_of(self, model: str) -> MetricRows:
+        if known := self._known_metrics.get(model):
+            return known
         repeats = self.predictions[model]
         metrics = self.observed.metrics
         if repeats[0].score is not None:

@@ -13,6 +13,7 @@ from cadrisk.model.fitted import Model
 
 # Sampling costs about BACKGROUND x 2 x columns predictions a patient; this many cells bound it.
 _SAMPLING_CELLS = 30_000_000
+_USUAL_PATIENTS = 1000
 _FEWEST_SAMPLED = 20
 _MOST_SAMPLED = 300
 LARGE_BACKGROUND = 2000
@@ -64,6 +65,7 @@ class Explainer:
         self._refitter = refitter
         self._cohort = refitter.study.cohort
         self._config = refitter.study.config
+        self.patients = self._config.analyses.get("shap", {}).get("patients", _USUAL_PATIENTS)
         self._attributions: dict[str, Attribution] = {}
 
     def held_out(self, model: str, most: int) -> HeldOut:
@@ -80,7 +82,7 @@ class Explainer:
 
     def attribution(self, model: str) -> Attribution:
         if model not in self._attributions:
-            most = self._config.analyses.get("shap", {}).get("patients", 1000)
+            most = self.patients
             self._attributions[model] = self._exact(model, most) or self._sampled(model, most)
         return self._attributions[model]
 

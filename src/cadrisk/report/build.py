@@ -1,12 +1,12 @@
 """From an evaluation and its analyses to a `Report`."""
 
 import logging
-import time
 from collections.abc import Sequence
 from datetime import date
 
 from cadrisk.analyses.common.registry import Analysis
 from cadrisk.analyses.common.section import Section
+from cadrisk.engine.errands import Done, Parcel
 from cadrisk.errors import listing
 from cadrisk.evaluation.evaluation import Evaluation
 from cadrisk.evaluation.study import Study
@@ -40,12 +40,15 @@ def build_report(
         title: The report's heading.
         evaluation: What it is about.
         analyses: By name, in their order.
-        figures: Starts drawing each section's figures as soon as the section is known.
+        figures: Draws each section's figures. Its `errands` do the analyses too.
         means: What the analyses may ask for, besides the evaluation.
         saved: The models that the run stored.
         more_findings: Those that arose since the evaluation.
     """
-    analysed, failures, seconds = _analyse(analyses, [evaluation, *means], figures)
+    analysed = _analyse(analyses, evaluation, means, figures)
+    failures = [
+        f"The analysis '{name}' failed: {done.error}" for name, done in analysed.items() if done.error
+    ]
     failures += figures.failures()
     findings = (
         *evaluation.findings,
@@ -60,7 +63,7 @@ def build_report(
         "performance": standing.performance(evaluation),
         "published": standing.published(evaluation),
         "model": standing.usable_model(saved) if saved else None,
-        **analysed,
+        **{name: done.value for name, done in analysed.items()},
         "methods": methods(evaluation, versions),
     }
     if isinstance(evaluation, Study):
@@ -77,7 +80,7 @@ def build_report(
         parts=parts,
         footer=", ".join(f"{package} {version}" for package, version in versions.items()),
         findings=findings,
-        seconds=seconds,
+        seconds={name: done.seconds for name, done in analysed.items()},
     )
 
 
@@ -101,23 +104,24 @@ def _undrawable_labels(evaluation: Evaluation, characters: set[str]) -> list[Fin
 
 
 def _analyse(
-    analyses: dict[str, Analysis], means: Sequence[object], figures: Figures
-) -> tuple[dict[str, Section], list[str], dict[str, float]]:
-    """The sections, what failed, and each analysis's seconds."""
-    sections = {}
-    failures = []
-    seconds = {}
+    analyses: dict[str, Analysis], evaluation: Evaluation, means: Sequence[object], figures: Figures
+) -> dict[str, Done]:
+    """Workers take the analyses that can travel, and then the figures. This process does the others."""
+    all_means = [evaluation, *means]
+    parcel = Parcel([evaluation])
+    started = {}
     for name, analysis in analyses.items():
+        here = not analysis.needs_only_results
+        given = all_means if here else parcel
+        key = analysis.key(all_means)
+        started[name] = figures.errands.start(Analysis.__call__, analysis, given, key=key, here=here)
+
+    finished = {}
+    for name in sorted(analyses, key=lambda name: analyses[name].needs_only_results):
         log.debug("Analysing: %s", name)
-        start = time.perf_counter()
-        try:
-            section = analysis(means)
-        except Exception as error:  # one analysis must not cost the run its other results
-            log.debug("The analysis %s failed", name, exc_info=True)
-            failures.append(f"The analysis '{name}' failed: {type(error).__name__}: {error}")
-            section = None
-        seconds[name] = time.perf_counter() - start
-        if section:
-            sections[name] = section
-            figures.start(section)
-    return sections, failures, seconds
+        finished[name] = done = started[name]()
+        if done.error:
+            log.debug("The analysis %s failed\n%s", name, done.trace)
+        if done.value:
+            figures.start(done.value)
+    return {name: finished[name] for name in analyses}

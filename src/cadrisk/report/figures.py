@@ -5,12 +5,13 @@ import logging
 import re
 import warnings
 from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, Future
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 from cadrisk.analyses.common.section import Exhibit, Section
+from cadrisk.engine.errands import Done, Errands
+from cadrisk.engine.fingerprint import fingerprint
 
 DPI = 300
 _FALLBACK_FONTS = (
@@ -18,8 +19,6 @@ _FALLBACK_FONTS = (
     *("WenQuanYi Zen Hei", "Noto Sans"),
 )
 _MISSING_GLYPH = re.compile(r"Glyph (\d+) .* missing")
-
-Submit = Callable[[Any, Exhibit], Future[Any]]
 
 
 @dataclass(frozen=True)
@@ -31,30 +30,29 @@ class Drawing:
 
 
 class Figures:
-    """With `submit`, workers draw the figures while the next analysis runs."""
+    """A report's figures, each drawn as an errand."""
 
-    def __init__(self, submit: Submit | None = None) -> None:
+    def __init__(self, errands: Errands | None = None) -> None:
         self.drawings: dict[str, Drawing] = {}
-        self._submit = submit
-        self._started: list[tuple[Exhibit, Future[Any] | None]] = []
+        self.errands = errands or Errands()
+        self._started: dict[str, Callable[[], Done]] = {}
 
     def start(self, section: Section) -> None:
         for exhibit in section.exhibits:
             if exhibit.draw:
-                self._started.append((exhibit, self._submit(render, exhibit) if self._submit else None))
+                key = fingerprint(exhibit.draw, exhibit.table, _fonts())
+                self._started[exhibit.name] = self.errands.start(render, exhibit, key=key)
 
     def failures(self) -> list[str]:
         """Waits for the `drawings`, and says which could not be made. Those are shown as their tables."""
         failures = []
-        for exhibit, future in self._started:
-            try:
-                if future is None or isinstance(future.exception(), BrokenExecutor):
-                    self.drawings[exhibit.name] = render(exhibit)
-                else:
-                    self.drawings[exhibit.name] = future.result()
-            except Exception as error:  # one figure must not cost the run its results
-                failures.append(f"The figure '{exhibit.name}' failed: {type(error).__name__}: {error}")
-        self._started = []
+        for name, wait in self._started.items():
+            done = wait()
+            if done.error:
+                failures.append(f"The figure '{name}' failed: {done.error}")
+            else:
+                self.drawings[name] = done.value
+        self._started = {}
         return failures
 
     @property
@@ -84,11 +82,17 @@ def render(exhibit: Exhibit) -> Drawing:
 
 
 @cache
-def _style() -> dict[str, Any]:
+def _fonts() -> list[str]:
+    logging.getLogger("matplotlib").setLevel(logging.ERROR)
     from matplotlib.font_manager import get_font_names
 
+    installed = get_font_names()
+    return ["DejaVu Sans", *(font for font in _FALLBACK_FONTS if font in installed)]
+
+
+def _style() -> dict[str, Any]:
     return {
-        "font.family": ["DejaVu Sans", *(font for font in _FALLBACK_FONTS if font in get_font_names())],
+        "font.family": _fonts(),
         "font.size": 9,
         "text.parse_math": False,  # a name with dollar signs is text
         "axes.titlesize": 9,

@@ -12,6 +12,7 @@ from cadrisk.analyses.common.groups import groups_by
 from cadrisk.analyses.common.section import Section
 from cadrisk.cohort.cohort import Cohort
 from cadrisk.config.compose import explain
+from cadrisk.engine.fingerprint import fingerprint
 from cadrisk.errors import UserError
 from cadrisk.evaluation.evaluation import Evaluation
 from cadrisk.evaluation.refitter import Refitter
@@ -33,6 +34,18 @@ class Analysis:
         """`means` holds one of each kind that the function may ask for."""
         kinds = _asks_for(self.function)
         return self.function(*(_pick(kind, means) for kind in kinds), **self.options)
+
+    @property
+    def needs_only_results(self) -> bool:
+        """Whether the evaluation is all that it asks for, so that it can run in a worker."""
+        return set(_asks_for(self.function)) <= {Evaluation, Study}
+
+    def key(self, means: Sequence[object]) -> str:
+        """For the cache: all that its section depends on."""
+        given = [_pick(kind, means) for kind in _asks_for(self.function)]
+        explained = [one.patients for one in given if isinstance(one, Explainer)]
+        evaluation = next(one for one in means if isinstance(one, Evaluation))
+        return fingerprint(self, evaluation.key, explained)
 
 
 def _pick(kind: type, means: Sequence[object]) -> object:
