@@ -7,6 +7,8 @@ label: CAD
 positive: [1, 2, 3, 4]
 site: dataset
 drop: [id]  # it follows the centre
+notes:
+  - All were referred for angiography, so disease is far more common than among people with chest pain.
 columns:
   age: {label: Age, unit: years, range: [18, 110]}
   sex: {label: Sex, levels: {Female: female, Male: male}}

@@ -5,5 +5,6 @@ columns:
   trestbps: {missing: [], range: null}
   chol: {missing: [], range: null}
 notes:
+  - All were referred for angiography, so disease is far more common than among people with chest pain.
   - As in the published study, a cholesterol or blood pressure of 0 is used as a number, although it means
     "not measured". Such zeros mark two of the centres.

@@ -5,4 +5,5 @@ positive: []
 grades: [0, 1, 2, [3, 4]]
 where: {dataset: [Cleveland, Switzerland, VA Long Beach]}
 notes:
+  - All were referred for angiography, so disease is far more common than among people with chest pain.
   - Hungary is left out. Its outcome in the UCI table is only 0 or 1, which is not a severity grade.

@@ -8,6 +8,8 @@ download:
 target: Cath
 label: CAD
 positive: Cad
+notes:
+  - All were referred for angiography, so disease is far more common than among people with chest pain.
 columns:
   Age: {unit: years, range: [18, 110]}
   Weight: {unit: kg}

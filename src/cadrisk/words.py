@@ -12,8 +12,11 @@ def in_words(items: Sequence[str]) -> str:
 
 
 def signed(value: float, form: str) -> str:
-    """With a typographic minus."""
-    return f"{value:{form}}".replace("-", "−")
+    """With a typographic minus, which a value that rounds to zero does not get."""
+    text = f"{value:{form}}"
+    if not text.strip("-0.%"):
+        text = f"{0.0:{form}}"
+    return text.replace("-", "−")
 
 
 def with_interval(values: Iterable[float], form: str = ".2f", lead: str = "95% CI ") -> str:

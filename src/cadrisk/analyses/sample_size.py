@@ -27,8 +27,9 @@ def analyse(study: Study, r2: Share | None) -> Section:
     prevalence = study.observed.prevalence(study.tested)
     parameters = _parameters(study)
     r2, source = _r2(study, prevalence, r2)
-    known = sum(study.observed.counts(study.tested)) / len(study.tested)
-    sizes = [math.ceil(size / known) for size in minimum_sample_size(r2, parameters, prevalence)]
+    _, events = study.observed.counts(study.tested)
+    seen = min(1, round(events / len(study.tested) / prevalence, 2))  # under 1 with censoring
+    sizes = [math.ceil(size / seen) for size in minimum_sample_size(r2, parameters, prevalence)]
     verdict = (
         f"{study.primary_label} is offered {parameters} parameters. A regression with so many needs at least "
         f"{max(sizes):,} patients, and the cohort has {patients:,}."
@@ -38,9 +39,9 @@ def analyse(study: Study, r2: Share | None) -> Section:
         f"The figure assumes a prevalence of {prevalence:.0%} and a Cox-Snell R² of {r2:.2f} ({source}). "
         "More flexible models need more."
     ]
-    if known < 1:
+    if seen < 1:
         text.append(
-            f"It allows for censoring: the outcome at the horizon is known in {known:.0%} of patients."
+            f"It is raised for censoring, which lets {seen:.0%} of the events by the horizon be seen."
         )
     exhibit = Exhibit(
         "sample_size", "Minimum sample size.", pd.DataFrame({"criterion": _CRITERIA, "patients": sizes})

@@ -56,7 +56,7 @@ def analyse(
         if model == study.primary:
             leading = [study.cohort.columns[position].label for position in ranked[:3]]
             summary.append(f"{label} relies most on {in_words(leading)}.")
-    return Section("What drives the risks", text, exhibits, summary=summary)
+    return Section("SHAP values", text, exhibits, summary=summary)
 
 
 def _how(label: str, attribution: Attribution) -> str:

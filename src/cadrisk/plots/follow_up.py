@@ -29,7 +29,7 @@ def risk_curves(figure: Any, table: pd.DataFrame, *, xlabel: str) -> None:
         ylim=(0, None), xlim=(-0.05 * grid[-1], 1.05 * grid[-1]), xlabel=xlabel, ylabel="Observed risk"
     )
     curves.yaxis.set_major_formatter(PercentFormatter(1))
-    curves.set_xticks(ticks, [f"{tick:,.4g}" for tick in ticks])
+    curves.set_xticks(ticks, [f"{tick:,.0f}" if grid[-1] >= 100 else f"{tick:.3g}" for tick in ticks])
     curves.tick_params(labelbottom=True)
     legend(curves, beside=False)
 
@@ -53,4 +53,4 @@ def over_time(figure: Any, table: pd.DataFrame, *, xlabel: str) -> None:
             axes.plot(x, part[metric], marker="o", markersize=3.5, label=name, **style)
             axes.vlines(x, part[f"{metric}_low"], part[f"{metric}_high"], color=style["color"], linewidth=0.8)
         axes.set(xlim=(0, 1.08 * longest), xlabel=xlabel, ylabel=label)
-    legend(all_axes[1], beside=False)
+    legend(all_axes[1])

@@ -23,11 +23,11 @@ def summary_table(cohort: Cohort, groups: dict[str, Array]) -> pd.DataFrame:
     for column, values in zip(cohort.columns, cohort.X.T, strict=True):
         is_missing = np.isnan(values)
         parts = [values[mask & ~is_missing] for mask in groups.values()]
-        if column.levels:
-            first = 1 if len(column.levels) == 2 else 0  # of two levels, one says it all
+        if column.levels or len(column.codes) == 2:
+            levels = range(len(column.levels)) or column.codes
+            shown = levels[1:] if len(levels) == 2 else levels  # of two, one says it all
             lines = [
-                [column.describe(level), *(_count(part == level) for part in parts), ""]
-                for level in range(first, len(column.levels))
+                [column.describe(level), *(_count(part == level) for part in parts), ""] for level in shown
             ]
         else:
             lines = [[column.title, *(_quartiles(column, part) for part in parts), ""]]

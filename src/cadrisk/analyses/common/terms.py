@@ -68,6 +68,9 @@ def _terms(position: int, column: Column, values: Array) -> Terms | None:
     if column.levels:
         names = tuple(f"{column.describe(level)} vs {column.show(seen[0])}" for level in seen[1:])
         return Terms(position, names, seen[1:])
+    if len(column.codes) == len(seen) == 2:
+        name = f"{column.describe(seen[1])} vs {column.show(seen[0])}"
+        return Terms(position, (name,), np.empty(0), seen[0], seen[1] - seen[0])
     step = 10.0 ** np.round(np.log10(np.nanstd(values)))
     name = f"{column.label}, per {step:g} {column.unit}".strip()
     return Terms(position, (name,), np.empty(0), float(np.nanmedian(values)), step)
