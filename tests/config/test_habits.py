@@ -173,3 +173,11 @@ def test_follow_up_has_its_own_default_models(monkeypatch, tmp_path):
     assert models("models.knn.grid=null", "dataset.time=years") == ["svm", "knn"]
     assert models("dataset.time=years", "models=[logistic]") == ["logistic"]
     assert models("dataset.time=years", "experiment=catboost_smote") == ["catboost"]
+
+
+@pytest.mark.parametrize("levels", ["{1:male,2:female}", "{1: male, 2: female}"])
+def test_a_mapping_needs_no_spaces(levels):
+    dataset = compose(
+        ["dataset=file", "dataset.target=cad", f"dataset.columns.sex.levels={levels}"]
+    ).config.dataset
+    assert dataset.columns["sex"].levels == {"1": "male", "2": "female"}

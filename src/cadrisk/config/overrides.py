@@ -89,8 +89,18 @@ def _text(key: str, value: str) -> Any:
         raise UserError(f"{key}={value} has several values. Add -m for a sweep, or quote it if it is a name.")
     if value.startswith(("[", "{")) and not _ONE_TEXT.fullmatch(key):
         try:
-            return yaml.load(value, yaml.BaseLoader)
+            return _with_tight_pairs(yaml.load(value, yaml.BaseLoader))
         except yaml.YAMLError as error:
             raise UserError(f"Cannot read the list in {key}. Quote each name: \"['a:b','c']\".") from error
     is_quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "'\""
     return value[1:-1] if is_quoted else value
+
+
+def _with_tight_pairs(value: Any) -> Any:
+    """Hydra needs no space in `{1:male}`, which YAML takes for one key without a value."""
+    if isinstance(value, list):
+        return list(map(_with_tight_pairs, value))
+    if not isinstance(value, dict):
+        return value
+    pairs = [key.split(":", 1) if ":" in key and item == "" else (key, item) for key, item in value.items()]
+    return {key: _with_tight_pairs(item) for key, item in pairs}
