@@ -41,6 +41,8 @@ OPTIONS = (
     *("analyses.instability.refits=30", "analyses.lime.seeds=2", "analyses.lime.top=2"),
     *("analyses.pareto.generations=3", "analyses.split_lottery.splits=3", "analyses.noise.levels=[0.5]"),
     "analyses.importance.shuffles=20",
+    "analyses.added_value.markers=[sex]",
+    "analyses.added_value.threshold=0.3",
 )
 ELSEWHERE = {
     "equation": "test_printed_equation.py",
@@ -50,6 +52,9 @@ ELSEWHERE = {
     "clinical_scores": "test_report.py",
     "severity": "test_report.py",
     "leakage_audit": "test_report.py",
+    "over_time": "follow_up/test_use.py",
+    "hazard_ratios": "test_against_r.py",
+    "case_mix": "below, in a validation",
     "complete_case": "below, with gaps",
 }
 FOLDS = StratifiedKFold(5, shuffle=True, random_state=42)
@@ -84,9 +89,10 @@ def held_out_risk(changed):
     return risk
 
 
-def mean_auc(risk, within=True):
-    """As the report scores it."""
-    return sk.roc_auc_score(Y[within].ravel(), risk[within].ravel())
+def mean_auc(risk, within=None):
+    """Over the folds, as the report scores it."""
+    tests = [test if within is None else test[within[test]] for _, test in FOLDS.split(X, Y)]
+    return np.mean([sk.roc_auc_score(Y[test], risk[test]) for test in tests])
 
 
 def run(folder, table, *overrides):
@@ -151,11 +157,51 @@ def test_comparison(table):
     assert (row.against, row.verdict) == ("Weaker", "better")
 
 
+def test_added_value(table):
+    without = cross_val_predict(LEARNER, X[:, [0, 2]], Y, cv=FOLDS, method="predict_proba")[:, 1]
+    benefits = dca(pd.DataFrame({"y": Y, "with": RISK, "without": without}), "y", ["with", "without"], [0.3])
+    likelihoods = [sm.Logit(Y, sm.add_constant(columns)).fit(disp=False).llf for columns in (X, X[:, [0, 2]])]
+    expected = {
+        "likelihood_ratio": 2 * (likelihoods[0] - likelihoods[1]),
+        "roc_auc": mean_auc(RISK) - mean_auc(without),
+        "brier": sk.brier_score_loss(Y, RISK) - sk.brier_score_loss(Y, without),
+        "net_benefit": benefits.net_benefit[0] - benefits.net_benefit[1],
+    }
+    ours = table("added_value")
+    assert list(ours) == ["marker", "measure", "estimate", "low", "high", "p"]
+    assert ours.set_index("measure").estimate.to_dict() == pytest.approx(expected, abs=1e-4)
+
+
+def test_rule_out(table):
+    rules = table("rule_out").set_index("rule")
+    row = rules.loc["Risk under 15%"]
+    positive, negative = sk.class_likelihood_ratios(Y, RISK >= 0.15)
+    assert (row.positive_likelihood_ratio, row.negative_likelihood_ratio) == pytest.approx(
+        (positive, negative)
+    )
+    assert row.share_ruled_out == pytest.approx(np.mean(RISK < 0.15))
+    assert row.missed_per_1000 == pytest.approx(1000 * np.mean((RISK < 0.15) & (Y == 1)))
+    assert rules.sensitivity["90% sensitivity"] == pytest.approx(0.9, abs=0.03)
+    of_women = table("rule_out_by_sex").set_index(["group", "rule"]).loc["sex: 0", "Risk under 15%"]
+    assert of_women.share_ruled_out == pytest.approx(np.mean(RISK[X[:, 1] == 0] < 0.15))
+
+
+def test_case_mix(tmp_path, no_figures):
+    run(tmp_path, TABLE, "models=[logistic]")
+    other = TABLE.assign(x=1.5 * TABLE.x + 1, noise=TABLE.noise + 0.01)
+    other.to_csv("other.csv", index=False)
+    assert cadrisk("validate", tmp_path / "run", "other.csv", "bootstrap=50", "-o", "other").status == 0
+    differences = read("other/tables/case_mix.csv").set_index("characteristic").standardised_difference
+    spread = np.sqrt((other.x.var() + TABLE.x.var()) / 2)
+    assert differences["x"] == pytest.approx((other.x.mean() - TABLE.x.mean()) / spread, abs=0.005)
+    assert "differ markedly from the training cohort" in (tmp_path / "other/report.html").read_text("utf-8")
+
+
 def test_subgroups(table):
     group = table("subgroups").set_index("group").loc["sex: 0"]
-    within = TABLE.sex == 0
+    within = X[:, 1] == 0
     assert (group.rows, group.events) == (within.sum(), Y[within].sum())
-    assert group.roc_auc == pytest.approx(sk.roc_auc_score(Y[within], RISK[within]))
+    assert group.roc_auc == pytest.approx(mean_auc(RISK, within))
     assert group.recall == pytest.approx(sk.recall_score(Y[within], RISK[within] >= 0.5))
     assert group.observed_expected == pytest.approx(Y[within].sum() / RISK[within].sum())
 
@@ -303,7 +349,7 @@ def test_reproduce(tmp_path, monkeypatch, no_figures):
         + STUDY
         + "analyses: []\nbootstrap: 200\nvalidation: {repeats: 1}\nengine: {workers: 1}\n"
         + "published: {study: Z, source: nowhere, protocol: [validation=holdout],\n"
-        + f"  figures: {{logistic: {{roc_auc: {sk.roc_auc_score(Y, RISK):.2f}, accuracy: 0.99}}}}}}\n"
+        + f"  figures: {{logistic: {{roc_auc: {mean_auc(RISK):.2f}, accuracy: 0.99}}}}}}\n"
     )
     done = cadrisk("reproduce", "made_up", "-o", "papers")
     assert done.status == 0, done.stderr

@@ -21,6 +21,7 @@ EVERY_ANALYSIS = (
         "analyses.pareto.generations=2",
     ),
     *("analyses.leakage_audit.factors=[1]", "analyses.split_lottery.splits=3", "validation.folds=3"),
+    "analyses.added_value.markers=[pain]",
 )
 
 
@@ -48,12 +49,9 @@ def test_the_folder_keeps_the_contract(default_run):
     assert list(predictions) == ["row", "model", "repeat", "fold", "outcome", "risk"]
     assert list(read(folder / "findings.csv")) == ["code", "severity", "column", "message"]
     assert predictions.groupby(["model", "repeat"]).row.nunique().tolist() == [920] * 6
-    by_repeat = (
-        predictions.query("model == 'logistic'")
-        .groupby("repeat")
-        .apply(lambda r: roc_auc_score(r.outcome, r.risk))
-    )
-    assert estimate(folder, "roc_auc", "logistic") == pytest.approx(by_repeat.mean())
+    folds = predictions.query("model == 'logistic'").groupby(["repeat", "fold"])
+    aucs = [roc_auc_score(fold.outcome, fold.risk) for _, fold in folds]
+    assert estimate(folder, "roc_auc", "logistic") == pytest.approx(np.mean(aucs))
     for figure in (folder / "figures").glob("*.png"):
         assert figure.with_suffix(".pdf").exists() and (folder / "tables" / f"{figure.stem}.csv").exists()
     manifest = json.loads((folder / "manifest.json").read_text("utf-8"))
@@ -67,6 +65,9 @@ def test_the_centres_and_the_scores_are_as_known_for_these_patients(default_run)
     )
     assert read(tables / "clinical_scores.csv").roc_auc[1] == pytest.approx(0.812, abs=0.001)
     assert read(tables / "centres.csv").set_index("centre").note["Switzerland"].startswith("small")
+    left_out = read(tables / "centres_left_out.csv").set_index("centre")
+    assert left_out.roc_auc["Random-effects summary"] == pytest.approx(0.83, abs=0.03)
+    assert left_out.observed_expected.min() < 0.8 and left_out.observed_expected.max() > 1.15
     assert read(tables / "complete_case.csv").roc_auc.between(0.85, 0.95).all()
 
 
@@ -108,6 +109,7 @@ def test_every_analysis_keeps_odd_names_as_text_and_shows_no_identifier():
     own = (
         "analyses.subgroups.by=[年龄,site]",
         "analyses.shap.by=['=1+1']",
+        "analyses.added_value.markers=['=1+1']",
         "dataset.columns.a/b.modifiable=true",
     )
     done = run_file(

@@ -21,6 +21,7 @@ def test_no_file_holds_a_patients_exact_value(no_figures):
     analyses = Catalogue().files("analyses").keys() - {"instability", "leakage_audit", "split_lottery"}
     options = (
         "analyses.lime.seeds=2",
+        "analyses.added_value.markers=[marker]",
         "analyses.pareto.generations=2",
         "dataset.columns.marker.modifiable=true",
     )

@@ -12,8 +12,6 @@ from scipy import optimize, stats
 from scipy.special import expit, logit
 from sklearn import metrics as sk
 from sklearn.isotonic import IsotonicRegression
-from statsmodels.stats.meta_analysis import combine_effects
-from statsmodels.stats.multitest import multipletests
 
 from cadrisk.arrays import to_risks
 from cadrisk.config.schema import DecisionConfig
@@ -22,7 +20,7 @@ from cadrisk.pipeline.decision import learn_decision
 from cadrisk.pipeline.recipes import Learner
 from cadrisk.stats import inference
 from cadrisk.stats.bootstrap import Bootstrap
-from cadrisk.stats.firth import firth
+from cadrisk.stats.firth import Firth
 from cadrisk.stats.metrics import BINARY, REGRESSION, find_metric
 from cadrisk.stats.sample import Predicted, Sample
 from cadrisk.stats.sample_size import minimum_sample_size
@@ -80,11 +78,13 @@ def test_metric_and_its_resamples(name):
     y, p = simulated(0)
     formula, plain = find_metric(name).formula, Sample.of(y, p)
     assert formula(plain)[0] == pytest.approx(REFERENCES[name](y, p), abs=1e-4 if name == "ici" else 1e-9)
+    if name == "ici":
+        return  # its draws are made otherwise; see below
 
     drawn = np.random.default_rng(1).integers(len(y), size=(5, len(y)))
     weights = np.array([np.bincount(rows, minlength=len(y)) for rows in drawn], float).T
-    # Resamples keep the spline's knots, and stop their logistic fits a step early.
-    tolerance = {"ici": 1e-2, "calibration_slope": 1e-3, "calibration_intercept": 1e-3}.get(name, 1e-9)
+    # Resamples stop their logistic fits a step early.
+    tolerance = {"calibration_slope": 1e-3, "calibration_intercept": 1e-3}.get(name, 1e-9)
     expected = [REFERENCES[name](y[rows], p[rows]) for rows in drawn]
     np.testing.assert_allclose(formula(plain.resampled(weights)), expected, atol=tolerance)
 
@@ -156,24 +156,35 @@ def test_copies_of_a_patient_and_repeats_do_not_narrow_the_interval():
     np.testing.assert_allclose(auc_interval(y, p, patient, repeats=3), once)
 
 
+def interval_of(metric, y, p):
+    rows = np.arange(len(y))
+    return Bootstrap(rows, rows, 500, 0).measure([BINARY[metric]], [Sample.of(y, p)]).table[0]
+
+
+def test_the_interval_of_ici_covers_a_perfect_and_a_poor_calibration():
+    random = np.random.default_rng(0)
+    covered = []
+    for shift in np.repeat([0, 0.6], 20):
+        x = random.normal(size=400)
+        y = (random.random(400) < expit(x)).astype(int)
+        ici, low, high = interval_of("ici", y, expit(x + shift))
+        assert low <= ici <= high
+        covered.append(low <= np.mean(expit(x + shift) - expit(x)) <= high)
+    assert np.mean(covered) >= 0.9
+
+
+def test_a_share_of_one_gets_wilsons_interval():
+    y = np.repeat([0, 1], [50, 8])
+    wilson = stats.binomtest(8, 8).proportion_ci(method="wilson")
+    np.testing.assert_allclose(interval_of("recall", y, 0.2 + 0.6 * y), [1, *wilson], atol=1e-6)
+
+
 def test_corrected_comparison_is_a_t_test_with_a_wider_error():
     differences = np.random.default_rng(0).normal(0.01, 0.02, 15)
     plain, widening = stats.ttest_1samp(differences, 0), np.sqrt(1 + 15 / 4)
-    mean, _, high, p = inference.corrected_difference(differences, 1 / 4)
+    mean, _, high, p = inference.corrected_difference(differences.mean(), differences, 1 / 4)
     assert high - mean == pytest.approx((plain.confidence_interval().high - mean) * widening)
     assert p == pytest.approx(2 * stats.t.sf(plain.statistic / widening, 14))
-
-
-@pytest.mark.parametrize("p", [[0.3], [0.04, 0.001, 0.03, 0.04, 0.9, 0.012]])
-def test_holm(p):
-    np.testing.assert_allclose(inference.holm(np.array(p)), multipletests(p, method="holm")[1])
-
-
-def test_random_effects():
-    values, variances = np.array([2.1, 2.3, 0.6, 1.0]), np.array([0.03, 0.04, 0.3, 0.05])
-    theirs = combine_effects(values, variances, method_re="dl", use_t=True)
-    widest = max(theirs.conf_int()[1::2], key=np.ptp)
-    np.testing.assert_allclose(inference.random_effects(values, variances), [theirs.mean_effect_re, *widest])
 
 
 def test_minimum_sample_size_matches_pmsampsize():
@@ -183,7 +194,7 @@ def test_minimum_sample_size_matches_pmsampsize():
 
 def test_firth_adds_a_half_to_each_cell_of_a_separated_table():
     x, y = np.repeat([0, 0, 1], [12, 5, 7]), np.repeat([0, 1, 1], [12, 5, 7])
-    assert firth(sm.add_constant(x), y)[0][1] == pytest.approx(np.log(7.5 * 12.5 / (0.5 * 5.5)))
+    assert Firth.fit(sm.add_constant(x), y).coefficients[1] == pytest.approx(np.log(7.5 * 12.5 / (0.5 * 5.5)))
 
 
 def test_firth_maximises_the_penalised_likelihood():
@@ -193,7 +204,7 @@ def test_firth_maximises_the_penalised_likelihood():
     best = optimize.minimize(
         lambda b: -model.loglike(b) - np.linalg.slogdet(-model.hessian(b))[1] / 2, [0, 0]
     )
-    np.testing.assert_allclose(firth(design, y)[0], best.x, atol=1e-4)
+    np.testing.assert_allclose(Firth.fit(design, y).coefficients, best.x, atol=1e-4)
 
 
 def decided(y, p, **settings):

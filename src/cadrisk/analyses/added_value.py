@@ -52,7 +52,7 @@ def analyse(
     for position in positions:
         name = cohort.columns[position].name
         others = [other for other in positions if other != position]
-        statistic, p = _likelihood_ratio(cohort, position, others)
+        statistic, p = likelihood_ratio(cohort, position, others)
         rows.append((name, "likelihood_ratio", statistic, np.nan, np.nan, p))
         measured = ~np.isnan(cohort.X[:, position])
         sides = [
@@ -94,7 +94,8 @@ def _without(positions: Sequence[int], refitter: Refitter, model: str) -> list[P
     return out_of_fold(refitter.again(model, refitter.study.scheme.outer, Data(X, refitter.data.observed)))
 
 
-def _likelihood_ratio(cohort: Cohort, position: int, left_out: list[int]) -> tuple[float, float]:
+def likelihood_ratio(cohort: Cohort, position: int, left_out: list[int]) -> tuple[float, float]:
+    """The statistic and p of one predictor, beside all the others that are not `left_out`."""
     cohort = one_row_each(cohort.take(~np.isnan(cohort.X[:, position])))
     by_position = {terms.position: terms for terms in terms_of(cohort) if terms.position not in left_out}
     marker = by_position.pop(position, None)
