@@ -134,15 +134,11 @@ class Fill(Transform):
 
     def usual_values(self, X: Array) -> Filled:
         seen = []
-        fill = np.zeros(X.shape[1])
-        for position, values in enumerate(X.T):
-            known = values[~np.isnan(values)]
-            if position in self.categorical:
-                levels, codes = np.unique(known, return_inverse=True)
-                seen.append(levels)
-                fill[position] = self._usual_level(codes) if len(known) else 0
-            elif len(known):
-                fill[position] = np.median(known) if self.numbers == "median" else known.mean()
+        fill = _medians(X) if self.numbers == "median" else _means(X)
+        for position in self.categorical:
+            levels, codes = np.unique(_known(X[:, position]), return_inverse=True)
+            seen.append(levels)
+            fill[position] = self._usual_level(codes) if len(codes) else 0
         indicated = np.flatnonzero(np.isnan(X).any(axis=0) & self.indicators)
         return Filled(self.categorical, tuple(seen), fill, indicated)
 
@@ -160,6 +156,21 @@ class Fill(Transform):
             f"Missing numbers were replaced by the {self.numbers} and missing categories by the {level} level"
         )
         return [f"{text}, with missing-value indicators." if self.indicators else f"{text}."]
+
+
+def _known(values: Array) -> Array:
+    return values[~np.isnan(values)]
+
+
+def _medians(X: Array) -> Array:
+    """0 for a column without a value. `np.nanmedian` is several times slower."""
+    counts = (~np.isnan(X)).sum(axis=0)
+    middle = np.take_along_axis(np.sort(X, axis=0), np.array([(counts - 1) // 2, counts // 2]), axis=0)
+    return np.where(counts > 0, middle.mean(axis=0), 0)
+
+
+def _means(X: Array) -> Array:
+    return np.array([known.mean() if len(known) else 0.0 for known in map(_known, X.T)])
 
 
 @dataclass(frozen=True)
