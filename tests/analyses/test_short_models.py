@@ -13,6 +13,7 @@ from regressions import TIME, followed
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 BRIEF = (*LIGHT, "dataset.target=cad", "validation.folds=3")
+HORIZON = 5
 
 
 def test_selection():
@@ -33,6 +34,22 @@ def test_selection():
     assert chosen.chosen.sum() == 9 and chosen.share["st"] == 1
     final = set(chosen.query("in_final_model == 'yes'").index)
     assert final == set(api.load_model(run)["read"].get_feature_names_out())
+
+
+def test_selection_with_follow_up():
+    """Age matters most. Nobody is lost before the horizon, so the AUC of age alone needs no weights."""
+    table = followed(600)
+    table.loc[table.cad == 0, "years"] = 12
+    models = ("models=[cox]", "models.cox.max_predictors=2", "models.cox.grid.C=[1]")
+    run = api.run(*BRIEF, *TIME, *models, "analyses=[selection]", "analyses.selection.sizes=[1]", data=table)
+
+    sizes = read(run.folder / "tables/selection_size.csv").set_index("predictors")
+    by_horizon = (table.cad == 1) & (table.years <= HORIZON)
+    folds = run.predictions.groupby("fold").row
+    of_age = [roc_auc_score(by_horizon[rows], table.age[rows]) for _, rows in folds]
+    assert sizes.roc_auc[1] == pytest.approx(np.mean(of_age), abs=0.003)
+    chosen = read(run.folder / "tables/selection_frequency.csv").set_index("predictor")
+    assert chosen.share["age"] == 1 and chosen.chosen.sum() == 6
 
 
 def test_neither_section_appears_without_such_a_model():
@@ -77,3 +94,14 @@ def test_points(table, settings):
     ]
     assert len(set(totals)) > 4
     np.testing.assert_allclose(risks[totals], api.predict(run, new).risk, atol=1e-6)
+
+
+def test_a_card_names_a_count_by_its_values():
+    random = np.random.default_rng(0)
+    earlier = random.integers(0, 4, 400)
+    table = pd.DataFrame({"age": random.integers(35, 80, 400), "earlier": earlier})
+    table["cad"] = (earlier + random.logistic(size=400) > 1.5).astype(int)
+    run = api.run(*BRIEF, "models=[points]", "analyses=[points]", data=table)
+    lines = read(run.folder / "tables/points_card_points.csv").query("predictor == 'earlier'")
+    assert lines.value.tolist() == ["0", "1", "2", "3 or more", "not measured"]
+    assert lines.points[:4].is_monotonic_increasing

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -74,14 +75,19 @@ def _bands(column: Column, cuts: Array, points: Array) -> Iterator[tuple[str, fl
         for level, name in enumerate(column.level_names):
             yield name, points[np.searchsorted(cuts, level, "right")]
         return
-    shown = [np.format_float_positional(cut, trim="-") for cut in cuts]
-    if not shown:
-        yield "any value", points[0]
-        return
-    yield f"under {shown[0]}", points[0]
-    for band in range(1, len(shown)):
-        yield f"{shown[band - 1]} to under {shown[band]}", points[band]
-    yield f"{shown[-1]} or more", points[-1]
+    for (low, high), earned in zip(pairwise([-np.inf, *cuts, np.inf]), points, strict=True):
+        yield _band_name(low, high, column.codes), earned
+
+
+def _band_name(low: float, high: float, codes: Sequence[float]) -> str:
+    """`codes` are the few values that a count or a class takes."""
+    shown = partial(np.format_float_positional, trim="-")
+    if np.isinf(high):
+        return "any value" if np.isinf(low) else f"{shown(low)} or more"
+    within = [float(code) for code in codes if low <= code < high]
+    if len(within) == 1:
+        return shown(within[0])
+    return f"under {shown(high)}" if np.isinf(low) else f"{shown(low)} to under {shown(high)}"
 
 
 def _risks(model: Model, chain: Chain, scored: Scored) -> pd.DataFrame:
