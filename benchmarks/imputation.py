@@ -6,16 +6,15 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import log_loss
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from cadrisk.config.locations import data_folder
 from cadrisk.pipeline.imputation import ROUNDS
 from cohorts import OUTCOME, SOURCES
-from measure import develop, race, report
+from measure import develop, report
 from rivals.nested import held_out_risks
-from selection import ONCE, cpu_seconds
+from selection import ONCE, race_grid_search
 
 IMPUTATIONS = 5
 # The tables of cohorts.py in which over a fifth of the rows have a gap, but for one of 17,549 rows.
@@ -27,11 +26,6 @@ _METHODS = {
     "median alone": ("preprocessing.indicators=false",),
     "multiple alone": ("preprocessing.impute=multiple", "preprocessing.indicators=false"),
 }
-
-
-def imputation():
-    when_it_pays()
-    imputation_speed()
 
 
 def cohorts():
@@ -50,7 +44,7 @@ def cohorts():
         yield name, ("dataset=file", f"dataset.target={OUTCOME}", f"dataset.confirm=[{predictors}]"), table
 
 
-def when_it_pays():
+def imputation():
     report("Logistic regression, AUC / log loss", "; ".join(_METHODS))
     for name, settings, table in cohorts():
         results = []
@@ -86,19 +80,20 @@ class MeanOfImputations(ClassifierMixin, BaseEstimator):
         return np.mean([pipeline.predict_proba(X) for pipeline in self.pipelines_], axis=0)
 
 
-def imputation_speed(times=3):
-    settings = ("dataset=uci", *ONCE, "models=[logistic]", f"preprocessing.imputations={IMPUTATIONS}")
-    ours = []
-    theirs = []
-    for _ in range(times):
-        study, seconds = cpu_seconds(develop, *settings, *_METHODS["multiple alone"])
-        ours.append(seconds)
-        risks, seconds = cpu_seconds(
-            held_out_risks, study, MeanOfImputations(), study.models["logistic"].grid
-        )
-        theirs.append(seconds)
-    race(
-        f"Nested multiple imputation on UCI, {IMPUTATIONS} times, CPU", np.median(ours), np.median(theirs), 3
+def imputation_speed():
+    """Few folds and penalties, because the rival imputes again for each. More would widen the gap."""
+    settings = (
+        "dataset=uci",
+        *ONCE,
+        "validation.folds=3",
+        "models=[logistic]",
+        "models.logistic.grid.C=[0.1,1,10]",
     )
-    loss = log_loss(study.cohort.y, study.primary_repeats[0].risks[:, 0])
-    report("  log loss", f"{loss:.3f} against {log_loss(study.cohort.y, risks):.3f}")
+    imputing = (*_METHODS["multiple alone"], f"preprocessing.imputations={IMPUTATIONS}")
+    race_grid_search(
+        f"Nested multiple imputation on UCI, {IMPUTATIONS} times", _grid_search, *settings, *imputing
+    )
+
+
+def _grid_search(study):
+    return held_out_risks(study, MeanOfImputations(), study.models["logistic"].grid)

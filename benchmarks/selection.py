@@ -1,6 +1,5 @@
 """Short models: on noise, among many columns, on Z-Alizadeh Sani, and against GridSearchCV's lasso."""
 
-import time
 import warnings
 
 import numpy as np
@@ -11,9 +10,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
 
 from cadrisk.engine import tasks
-from measure import develop, race, report
+from measure import develop, in_turn, race, report
 from rivals.nested import encoder, held_out_risks
 
 ONCE = ("validation.repeats=1", "engine.workers=1", "analyses=[]")
@@ -26,7 +26,6 @@ def selection():
     noise()
     needles()
     z_alizadeh()
-    lasso_speed()
 
 
 def wide(patients, true, seed):
@@ -78,25 +77,28 @@ def lasso_speed():
         "500 x 500": (_FILE, wide(500, 10, 0)),
     }
     for name, (settings, table) in cohorts.items():
-        ours = []
-        theirs = []
-        for _ in range(3):
-            study, seconds = cpu_seconds(develop, *settings, "models=[lasso]", table=table)
-            ours.append(seconds)
-            risks, seconds = cpu_seconds(_grid_search_lasso, study)
-            theirs.append(seconds)
-        race(f"Nested lasso on {name}, CPU time", np.median(ours), np.median(theirs), 3)
-        loss = log_loss(study.cohort.y, study.primary_repeats[0].risks[:, 0])
-        report("  log loss", f"{loss:.3f} against {log_loss(study.cohort.y, risks):.3f}")
+        race_grid_search(
+            f"Nested lasso on {name}", _grid_search_lasso, *settings, "models=[lasso]", table=table
+        )
 
 
-def cpu_seconds(function, *arguments, **options):
-    """The result too. Nothing is left prepared from an earlier call."""
-    tasks._prepared.clear()
-    start = time.process_time()
-    with warnings.catch_warnings(action="ignore"):
-        result = function(*arguments, **options)
-    return result, time.process_time() - start
+def race_grid_search(what, rival, *settings, table=None):
+    """A study against a `rival` that gives held-out risks for the same folds. Each has one core."""
+    studies = []
+    their_risks = []
+
+    def ours():
+        tasks._prepared.clear()  # or a later round would find its training sets ready
+        studies.append(develop(*settings, table=table))
+
+    def theirs():
+        with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
+            their_risks.append(rival(studies[-1]))
+
+    race(what, *in_turn(ours, theirs), 3)
+    y = studies[-1].cohort.y
+    our_risks = studies[-1].primary_repeats[0].risks[:, 0]
+    report("  log loss", f"{log_loss(y, our_risks):.3f} against {log_loss(y, their_risks[-1]):.3f}")
 
 
 def _grid_search_lasso(study):
