@@ -30,6 +30,7 @@ from cadrisk.pipeline.training_set import TrainingSet
 from cadrisk.threads import limit_threads
 
 _PREPARED_BYTES = 200_000_000
+_MOST_PREPARED = 300
 _ROWS_TO_COMPARE = 200
 
 
@@ -162,11 +163,12 @@ def _prepare(data: Data, task: Task) -> _Prepared:
             others = np.delete(data.X, task.rows, axis=0)
             copies = prepared_copies(training.learned if len(others) else (), others)
             _prepared[task.training_key] = _Prepared(training, copies)
+            while len(_prepared) > 1 and _keeps_too_much():
+                _prepared.popitem(last=False)
         _prepared.move_to_end(task.training_key)
-        while len(_prepared) > 1 and _bytes_prepared() > _PREPARED_BYTES:
-            _prepared.popitem(last=False)
         return _prepared[task.training_key]
 
 
-def _bytes_prepared() -> int:
-    return sum(one.training.copies.X.nbytes + one.others.X.nbytes for one in _prepared.values())
+def _keeps_too_much() -> bool:
+    size = sum(one.training.copies.X.nbytes + one.others.X.nbytes for one in _prepared.values())
+    return size > _PREPARED_BYTES or len(_prepared) > _MOST_PREPARED
