@@ -14,6 +14,8 @@ PROCEDURES = {
     "tuning and Youden": TUNED,
     "separate inner folds": (*TUNED, "validation.inner=3"),
     "Bayesian search": (*TUNED, "search=bayes", "search.trials=4"),
+    "racing": (*TUNED, "search=race"),
+    "racing in a stack": (*small("recommended"), "search=race"),
     "Platt and a target sensitivity": (
         *TUNED,
         "decision.calibration=platt",

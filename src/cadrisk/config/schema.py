@@ -125,7 +125,7 @@ class ModelConfig(Settings):
 
 
 class SearchConfig(Settings):
-    method: Literal["grid", "bayes"]
+    method: Literal["grid", "race", "bayes"]
     metric: TuningMetric
     trials: Count = 20
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from cadrisk.arrays import Array
 from cadrisk.engine.fits import Fit, digest
-from cadrisk.families.family import Params
+from cadrisk.families.family import Params, Prefixes
 from cadrisk.families.lookup import family_of
 from cadrisk.pipeline.steps import Step
 
@@ -50,30 +50,49 @@ def plan_tasks(fits: Iterable[Fit]) -> list[Task]:
     """Longest first, so that no core waits at the end for one slow fit."""
     ladders: dict[Any, list[Fit]] = defaultdict(list)
     for fit in fits:
-        ladders[_shared_work(fit), _apart_from_size(fit)].append(fit)
+        ladders[_ladder_of(fit)].append(fit)
     bundles: dict[Any, list[list[Fit]]] = defaultdict(list)
     for key, ladder in ladders.items():
-        if len(ladder) > 1:
-            ladder.sort(key=_reach, reverse=True)
+        ladder.sort(key=_reach, reverse=True)
         is_short = _seconds(ladder[0]) < _TOO_SHORT_TO_SEND
         bundles[_shared_work(ladder[0]) if is_short else key].append(ladder)
     return sorted(map(_task, bundles.values()), key=lambda task: -task.cost)
+
+
+def served_by(done: list[Fit], fits: list[Fit]) -> list[int]:
+    """The positions of the `fits` that need no fitting beyond `done`."""
+    reached = {_ladder_of(fit): _reach(fit) for fit in sorted(done, key=_reach)}
+    return [
+        position
+        for position, fit in enumerate(fits)
+        if _ladder_of(fit) in reached and _reach(fit) <= reached[_ladder_of(fit)]
+    ]
+
+
+def _ladder_of(fit: Fit) -> tuple[object, str]:
+    return _shared_work(fit), _apart_from_size(fit)
 
 
 def _shared_work(fit: Fit) -> tuple[str, str, int]:
     return fit.training.key, fit.estimator, fit.seed
 
 
-def _apart_from_size(fit: Fit) -> str:
+def _prefixes(fit: Fit) -> Prefixes | None:
+    """How it is read from a longer fit, if it can be."""
     prefixes = family_of(fit.estimator).prefixes
     if fit.keep_model or not prefixes or not prefixes.shared_under(fit.params):
-        return fit.key
-    return digest(fit.params | {prefixes.size: None})
+        return None
+    return prefixes
+
+
+def _apart_from_size(fit: Fit) -> str:
+    prefixes = _prefixes(fit)
+    return digest(fit.params | {prefixes.size: None}) if prefixes else fit.key
 
 
 def _reach(fit: Fit) -> float:
-    prefixes = family_of(fit.estimator).prefixes
-    return prefixes.reach(fit.params.get(prefixes.size, 0)) if prefixes else 0
+    prefixes = _prefixes(fit)
+    return prefixes.reach(fit.params[prefixes.size]) if prefixes else 0
 
 
 def _seconds(fit: Fit) -> float:

@@ -12,7 +12,8 @@ from cadrisk.arrays import Array
 from cadrisk.config.schema import DecisionConfig, SearchConfig
 from cadrisk.engine.fits import Data, Fit, FitError, Result, Training
 from cadrisk.engine.queue import Engine, Plan, together
-from cadrisk.engine.search import search
+from cadrisk.engine.race import Judge, race
+from cadrisk.engine.search import racing_metric, search, tuning_metric
 from cadrisk.families.family import Params
 from cadrisk.folds.splits import Split
 from cadrisk.model.decision import Decision
@@ -91,11 +92,8 @@ class Trainer:
 
     def inner_score(self, outputs: Array, scale: Scale, split: Split) -> float:
         """The mean over inner folds, signed so that higher is better. `outputs` are for `split.train`."""
-        name = self.search.metric
-        if scale == "score" and name in ("log_loss", "brier"):
-            name = "roc_auc"  # a score is not a probability yet
         observed = self.data.observed.within(split.train)
-        metric = observed.tuning_metric(name)
+        metric = observed.tuning_metric(tuning_metric(self.search, scale))
         predicted = Predicted.of(split.train, outputs, observed.plain_call(outputs))
         folds = [predicted.take(np.searchsorted(split.train, rows)) for _, rows in split.inner]
         value = float(np.mean([metric.formula(observed.sample(fold))[0] for fold in folds]))
@@ -118,13 +116,22 @@ class Trainer:
                 training, learner.estimator, params, self.seed, self.engine.software(learner.estimator)
             )
 
+        def on_inner_folds(candidates: list[Params]) -> list[list[Fit]]:
+            return [[fit(training, candidate) for training in trainings] for candidate in candidates]
+
         def score(candidates: list[Params]) -> Plan[list[float]]:
-            by_candidate = [[fit(training, candidate) for training in trainings] for candidate in candidates]
+            by_candidate = on_inner_folds(candidates)
             yield [one for fits in by_candidate for one in fits]
             scale = learner.scale
             return [self.inner_score(self._out_of_fold(fits, split), scale, split) for fits in by_candidate]
 
-        chosen = yield from search(learner.grid, self.search, self.seed, score)
+        def finalists(candidates: list[Params]) -> Plan[list[Params]]:
+            positions = yield from race(
+                on_inner_folds(candidates), split, self._judge(learner, split), self.seed
+            )
+            return [candidates[position] for position in positions]
+
+        chosen = yield from search(learner.grid, self.search, self.seed, score, finalists)
         whole = fit(Training(self.data, learner.steps, split.train, software), chosen)
         inner_fits = [fit(training, chosen) for training in trainings] if needs_inner else []
         yield [replace(whole, keep_model=keep_model), *inner_fits]
@@ -136,6 +143,16 @@ class Trainer:
             fit=whole,
             result=self.engine.result(whole),
         )
+
+    def _judge(self, learner: Learner, split: Split) -> Judge:
+        observed = self.data.observed.within(split.train)
+        metric = observed.tuning_metric(racing_metric(self.search, learner))
+
+        def judge(fit: Fit, rows: Array, counts: Array) -> Array:
+            sample = observed.sample(Predicted.of(rows, self.engine.outputs(fit, rows)))
+            return metric.formula(sample.resampled(counts)) * metric.direction
+
+        return judge
 
     def _out_of_fold(self, fits: list[Fit], split: Split) -> Array:
         outputs = np.empty((len(split.train), self.data.observed.questions))

@@ -94,8 +94,13 @@ class Family:
         trees = params.get(self.prefixes.size) if self.prefixes else None
         return trees if isinstance(trees, int) else self.cost
 
-    def relative_cost(self, params: Params) -> float:
+    def depth(self, params: Params) -> int | None:
+        """The limit on the depth of its trees, if one is set."""
         depth = params.get("depth") or params.get("max_depth")
-        if not isinstance(depth, int) or depth <= 0:
+        return depth if isinstance(depth, int) and depth > 0 else None
+
+    def relative_cost(self, params: Params) -> float:
+        depth = self.depth(params)
+        if depth is None:
             return self.size(params)
         return self.size(params) * _COST_PER_LEVEL ** (min(depth, 10) - 4)
