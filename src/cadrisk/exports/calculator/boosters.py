@@ -132,22 +132,9 @@ def from_xgboost(booster: XGBoost) -> SingleTrees:
 
 
 def from_lightgbm(booster: LightGBM) -> Trees:
-    dump = booster.live.dump_model()
-    margins = dump["num_tree_per_iteration"]
-    rounds = len(dump["tree_info"]) // margins
-
-    def read(node: Dump) -> _Cut | Array:
-        if "leaf_value" in node:
-            return np.array([node["leaf_value"] / (rounds if dump["average_output"] else 1)])
-        if node["decision_type"] != "<=" or node["missing_type"] == "Zero":
-            raise Unsupported("LightGBM's own handling of categories or zeros")
-        return _Cut(node["split_feature"], node["threshold"], node["left_child"], node["right_child"])
-
-    trees = []
-    for number, stored in enumerate(dump["tree_info"]):
-        tree = _flattened(stored["tree_structure"], read)
-        trees.append(tree._replace(values=tree.values * np.eye(margins)[number % margins]))
-    return Trees.of(trees, np.zeros(margins), _link(booster, margins), "float64")
+    if not booster.trees:
+        raise Unsupported("LightGBM's own handling of categories or zeros")
+    return booster.trees
 
 
 def from_catboost(booster: CatBoost) -> SymmetricTrees | Trees:

@@ -1,5 +1,6 @@
 """Boosters in their libraries' own file formats, which those libraries promise to keep reading."""
 
+import sys
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,8 +9,13 @@ import numpy as np
 
 from cadrisk.arrays import Array, to_risks
 from cadrisk.model.links import Link
+from cadrisk.model.predictors.lightgbm_text import has_usual_link, read_trees
 from cadrisk.model.predictors.predictor import Contributions, Predictor
+from cadrisk.model.predictors.trees import Trees
 from cadrisk.threads import allowed_threads
+
+# Up to this many rows are scored by LightGBM's plain trees before the library has imported scikit-learn.
+_FEW_ROWS = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +87,16 @@ class LightGBM(Booster):
         import lightgbm
 
         return lightgbm.Booster(model_str=self.file.decode())
+
+    @cached_property
+    def trees(self) -> Trees | None:
+        return read_trees(self.file.decode(), classifies=self.classifies)
+
+    def output(self, Z: Array) -> Array:
+        spares_import = "lightgbm" not in sys.modules and 0 < len(Z) <= _FEW_ROWS
+        if spares_import and np.isfinite(Z).all() and has_usual_link(self.file.decode()) and self.trees:
+            return self.trees.output(Z)
+        return super().output(Z)
 
     def _predict(self, Z: Array) -> Array:
         return self.live.predict(Z, num_threads=1)
