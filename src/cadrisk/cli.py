@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from cadrisk import __version__
 from cadrisk.commands.interrupts import CtrlC
 from cadrisk.errors import UserError
+from cadrisk.memory import tune_memory
 
 if TYPE_CHECKING:
     from cadrisk.store.runs import Run
@@ -30,8 +31,6 @@ exit status: 0 done, 1 a part failed, 2 a mistake in the input, 130 interrupted"
 
 
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-# Python's default of a few hundred has it search the libraries' objects for garbage again and again.
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 def _parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
@@ -218,7 +217,7 @@ def _list(args: argparse.Namespace) -> None:
 
 
 def _cache(args: argparse.Namespace) -> None:
-    """show or clear the stored fits"""
+    """show or clear the stored fits, analyses and figures"""
     from cadrisk.engine import cache
 
     if args.action == "clear":
@@ -285,7 +284,7 @@ def _interrupted() -> int:
 def program() -> int:
     """`main` as a process of its own."""
     ctrl_c = CtrlC()
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    tune_memory()
     try:
         return main()
     except Exception:

@@ -9,6 +9,8 @@ from importlib import import_module
 from queue import SimpleQueue
 from typing import BinaryIO
 
+from cadrisk.memory import tune_memory
+
 
 def _listen(source: BinaryIO, requests: SimpleQueue[bytes]) -> None:
     """The input ends when the parent does, even if it is killed. The worker then ends too, in mid-fit."""
@@ -33,6 +35,7 @@ def serve() -> None:
     requests: SimpleQueue[bytes] = SimpleQueue()
     threading.Thread(target=_listen, args=(sys.stdin.buffer, requests), daemon=True).start()
 
+    tune_memory()
     gc.disable()  # imports make many objects and no garbage
     import_module("cadrisk.engine.tasks")
     gc.freeze()
