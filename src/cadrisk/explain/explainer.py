@@ -11,7 +11,7 @@ from cadrisk.explain.exact import Terms, exact
 from cadrisk.folds.splits import Split
 from cadrisk.model.fitted import Model
 
-# Sampling costs about BACKGROUND x 2 x columns predictions a patient; this many cells bound it.
+# Sampling costs about BACKGROUND x 2 x columns predictions of each row of a patient. These cells bound it.
 _SAMPLING_CELLS = 30_000_000
 _USUAL_PATIENTS = 1000
 _FEWEST_SAMPLED = 20
@@ -99,7 +99,9 @@ class Explainer:
         return Attribution(patients, _joined(by_fold, patients), exact=True)
 
     def _sampled(self, model: str, most: int) -> Attribution:
-        affordable = _SAMPLING_CELLS // (2 * shapley.BACKGROUND * len(self._cohort.columns) ** 2)
+        chains = [chain for _, fitted in self._refitter.fold_models(model) for chain in fitted.body.chains()]
+        rows_each = max(chain.layout.rows_per_patient for chain in chains)
+        affordable = _SAMPLING_CELLS // (2 * shapley.BACKGROUND * len(self._cohort.columns) ** 2 * rows_each)
         patients = self.held_out(model, min(most, int(np.clip(affordable, _FEWEST_SAMPLED, _MOST_SAMPLED))))
         by_fold = [
             shapley.sampled(fitted.risk, X, background, self._config.seed)
