@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.stats import chi2
+from scipy.special import chdtrc
 
 from cadrisk.arrays import Array
 from cadrisk.stats.cox import fit_cox, score_test
@@ -41,7 +41,8 @@ class Censoring:
         if covariates is None or left_early.sum() < _FEWEST_CENSORED:
             return as_one
         design = _standardised(covariates)
-        if not chi2.sf(*score_test(design, time, left_early)) < DEPENDENCE_BELOW:
+        chi_squared, freedom = score_test(design, time, left_early)
+        if not chdtrc(freedom, chi_squared) < DEPENDENCE_BELOW:
             return as_one
         hazard = fit_cox(design, time, left_early, _RIDGE).hazard_ratios
         return cls(time, status, _strata(time, status, horizon, hazard))
