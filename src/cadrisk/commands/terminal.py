@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -32,10 +32,62 @@ _SECONDS_BETWEEN_LINES = 10
 _ALL_FITTED = 0.9999
 # A full bar would stop its clock while the analyses still run.
 _ROOM_FOR_ANALYSES = 1.01
+# Any sooner, the pace of the fits would mostly be that of the workers' start.
+_SECONDS_TO_FIND_PACE = 8
+_LONG_WAIT = 30  # seconds
+
+
+class Forecast:
+    """Says how long a long queue of fits will take, at the pace of its first ones."""
+
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock = clock
+        self._total: float | None = None
+        self._start: tuple[float, float] | None = (
+            None  # its time and the work done, until the forecast is made
+        )
+
+    def __call__(self, done: float, total: float) -> None:
+        if total != self._total:
+            self._total = total
+            self._start = (self._clock(), done)
+        if not self._start:
+            return
+        started, done_before = self._start
+        elapsed = self._clock() - started
+        if elapsed < _SECONDS_TO_FIND_PACE or done <= done_before:
+            return
+        left = elapsed * (total - done) / (done - done_before)
+        if left >= _LONG_WAIT:
+            log.info(
+                "These fits will probably take another %s. The analyses come after them.", _roughly(left)
+            )
+            self._start = None
+
+
+def _roughly(seconds: float) -> str:
+    if seconds < 90:
+        return f"{round(seconds, -1):.0f} seconds"
+    if seconds < 90 * 60:
+        return f"{seconds / 60:.0f} minutes"
+    return f"{seconds / 3600:.0f} hours"
 
 
 @contextmanager
 def progress() -> Iterator["Callback"]:
+    """A forecast before a long wait, and how far the fits have come."""
+    forecast = Forecast()
+    with _display() as show_progress:
+
+        def tell(done: float, total: float) -> None:
+            forecast(done, total)
+            show_progress(done, total)
+
+        yield tell
+
+
+@contextmanager
+def _display() -> Iterator["Callback"]:
     """A bar with the time left, or a line now and then when there is no terminal."""
     console = Console(stderr=True)
     if not console.is_terminal:

@@ -107,6 +107,8 @@ class Engine:
         tasks = plan_tasks(missing)
         tables = {fit.training.data.key: fit.training.data for fit in missing}
         total = self._done + sum(task.cost for task in tasks)
+        if self.progress and tasks:
+            self.progress(self._done, total)
         for task, results in self.workers.run(tasks, tables):
             self._results |= results
             self.counts["fitted"] += len(task.ladders)
