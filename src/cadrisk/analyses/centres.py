@@ -11,7 +11,6 @@ from cadrisk.analyses.common.section import Exhibit, Section, interval
 from cadrisk.arrays import Array, ratio
 from cadrisk.engine.fits import FitError
 from cadrisk.evaluation.evaluation import Evaluation
-from cadrisk.evaluation.folds import out_of_fold
 from cadrisk.evaluation.refitter import Refitter
 from cadrisk.findings import Stop
 from cadrisk.folds.schemes import centres_in_turn, scheme_of_sides
@@ -76,7 +75,7 @@ def _left_out(refitter: Refitter, site: Array) -> ByCentre | None:
     sides = centres_in_turn(site, _MOST_TURNS)
     try:
         scheme = scheme_of_sides(sides, study.config.validation, study.cohort, study.config.seed)
-        repeats = out_of_fold(refitter.again(study.primary, scheme.outer))
+        repeats = refitter.risks_again(study.primary, scheme.outer)
     except (FitError, Stop):
         return None
     of_everyone = Evaluation(study.config, study.cohort, {study.primary: repeats}, study.labels, ())

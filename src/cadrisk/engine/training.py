@@ -21,7 +21,11 @@ from cadrisk.model.fitted import Chain, Model, Stack, next_inputs
 from cadrisk.model.links import Scale, linear
 from cadrisk.pipeline.decision import learn_decision, needs_inner_outputs
 from cadrisk.pipeline.recipes import Ensemble, Learner, Recipe
+from cadrisk.pipeline.steps import Fill
+from cadrisk.pipeline.steps import Scale as Scaling
 from cadrisk.stats.sample import Predicted
+
+_ANY_THRESHOLD = 0.5  # a fixed one takes no fits to learn
 
 
 @dataclass(frozen=True)
@@ -67,6 +71,7 @@ class Trainer:
     search: SearchConfig
     decision: DecisionConfig
     seed: int
+    only_test_risks: bool = False  # nobody will read a call, or look inside a stack
 
     def fold(
         self, name: str, recipe: Recipe, split: Split, *, needs_inner: bool, keep_model: bool
@@ -81,10 +86,13 @@ class Trainer:
             keep_model: Whether `model` will be asked for, so that no fit need be done twice.
         """
         observed = self.data.observed.within(split.train)
-        needs_inner |= split.is_scored_alone or needs_inner_outputs(self.decision, recipe, observed)
+        decision = self.decision
+        if self.only_test_risks:
+            decision = decision.model_copy(update={"threshold": _ANY_THRESHOLD})
+        needs_inner |= split.is_scored_alone or needs_inner_outputs(decision, recipe, observed)
         trained = yield from self._train(recipe, split, needs_inner=needs_inner, keep_model=keep_model)
         inner = None if trained.inner is None else Predicted.of(split.train, trained.inner)
-        return Fold(split, name, trained, learn_decision(self.decision, recipe, observed, inner))
+        return Fold(split, name, trained, learn_decision(decision, recipe, observed, inner))
 
     def model(self, fold: Fold) -> Plan[Model]:
         body = yield from self._body(fold.trained)
@@ -167,10 +175,12 @@ class Trainer:
         trainer = self
         levels = []
         below = []
+        feeds_blender = not (self.only_test_risks and _blends_without_learning(ensemble))
         for level in ensemble.levels:
             is_last = level is ensemble.levels[-1]
+            with_inner = needs_inner or (feeds_blender and not is_last)
             members = yield from together(
-                trainer._train(member, split, needs_inner=needs_inner or not is_last, keep_model=keep_model)
+                trainer._train(member, split, needs_inner=with_inner, keep_model=keep_model)
                 for member in level.values()
             )
             levels.append(dict(zip(level, members, strict=True)))
@@ -183,9 +193,9 @@ class Trainer:
         return Trained(replace(ensemble, levels=recipes), blender.inner, blender.test, levels=tuple(levels))
 
     def _as_inputs(self, member: Trained, split: Split) -> Array:
-        assert member.inner is not None
-        inputs = np.zeros((len(self.data.X), member.inner.shape[1]))
-        inputs[split.train] = linear(member.inner, member.recipe.scale)
+        inputs = np.zeros((len(self.data.X), member.test.shape[1]))
+        if member.inner is not None:
+            inputs[split.train] = linear(member.inner, member.recipe.scale)
         inputs[split.test] = linear(member.test, member.recipe.scale)
         return inputs
 
@@ -200,3 +210,15 @@ class Trainer:
             dict(zip(names, level, strict=True)) for names, level in zip(trained.levels, bodies, strict=True)
         ]
         return Stack(tuple(levels), trained.recipe.passthrough)
+
+
+def _blends_without_learning(ensemble: Ensemble) -> bool:
+    """Whether it is a plain average of one level, which the training rows' outputs cannot change."""
+    blender = ensemble.blender
+    if len(ensemble.levels) > 2 or not isinstance(blender, Learner) or not blender.family.averages:
+        return False
+    # No output is ever missing, so there is nothing to fill.
+    return all(
+        isinstance(step, Fill) or (isinstance(step, Scaling) and step == Scaling(step.columns, "none"))
+        for step in blender.steps
+    )

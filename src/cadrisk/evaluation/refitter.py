@@ -7,11 +7,12 @@ from typing import Any
 from cadrisk.config.schema import ModelConfig
 from cadrisk.engine.fits import Data, FitError
 from cadrisk.engine.queue import Engine, Plan, together
-from cadrisk.engine.training import Fold
-from cadrisk.evaluation.folds import train_all
+from cadrisk.engine.training import Fold, Trainer
+from cadrisk.evaluation.folds import out_of_fold, train_all
 from cadrisk.evaluation.study import Study, trainer_for
 from cadrisk.folds.splits import Split
 from cadrisk.model.fitted import Model
+from cadrisk.stats.sample import Predicted
 
 
 class Refitter:
@@ -49,15 +50,24 @@ class Refitter:
         """
         return self.all_at_once([self.plan(name, splits, data, **changes)])[0]
 
+    def risks_again(self, name: str, splits: Sequence[Split]) -> list[Predicted]:
+        """The held-out risks of `again`, without the fits that only a threshold needs. Ignore the calls."""
+        trainer = replace(self._trainer, only_test_risks=True)
+        return out_of_fold(trainer.engine.carry_out(self._plan(trainer, name, splits, {})))
+
     def plan(
         self, name: str, splits: Sequence[Split], data: Data | None = None, **changes: Any
     ) -> Plan[list[Fold]]:
         """As `again`, but only planned, for `all_at_once`."""
+        return self._plan(replace(self._trainer, data=data or self.data), name, splits, changes)
+
+    def _plan(
+        self, trainer: Trainer, name: str, splits: Sequence[Split], changes: dict[str, Any]
+    ) -> Plan[list[Fold]]:
         models = self.study.models
         if models[name].among is None:
             models = {name: models[name]}
         changed = {key: _changed(model, changes) for key, model in models.items()}
-        trainer = replace(self._trainer, data=data or self.data)
         folds = (yield from train_all(trainer, changed, self.study.cohort.columns, splits))[name]
         if isinstance(folds, FitError):
             raise folds
