@@ -4,7 +4,7 @@ import logging
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["UCI_TABLE", "Run", "UserError", "compare", "export", "load_model", "predict", "run", "validate"]
 
 if TYPE_CHECKING:
