@@ -6,17 +6,19 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from cadrisk.config.locations import data_folder
 from cadrisk.pipeline.imputation import ROUNDS
 from cohorts import OUTCOME, SOURCES
-from measure import develop, report
+from measure import refitter_of, report
 from rivals.nested import held_out_risks
 from selection import ONCE, race_grid_search
 
 IMPUTATIONS = 5
+_BLANKED = 0.3  # as where a model meets a clinic that measures less than its cohort did
 # The tables of cohorts.py in which over a fifth of the rows have a gap, but for one of 17,549 rows.
 _WITH_GAPS = """cancer vlbw asaur/hepatoCellular mosaicData/HELPrct survival/pbc causaldata/nhefs
     medicaldata/indo_rct openintro/births14"""
@@ -47,13 +49,28 @@ def cohorts():
 def imputation():
     report("Logistic regression, AUC / log loss", "; ".join(_METHODS))
     for name, settings, table in cohorts():
-        results = []
-        for method in _METHODS.values():
-            study = develop(*settings, *ONCE, "models=[logistic]", *method, table=table)
-            auc = study.point("roc_auc", study.primary_repeats)
-            results.append(f"{auc:.3f} / {study.point('log_loss', study.primary_repeats):.3f}")
-        missing = np.isnan(study.cohort.X)
-        report(f"  {name}: {len(missing):,} rows, {missing.mean():.0%} of cells missing", "; ".join(results))
+        refitters = [
+            refitter_of(*settings, *ONCE, "models=[logistic]", *method, table=table)
+            for method in _METHODS.values()
+        ]
+        missing = np.isnan(refitters[0].study.cohort.X)
+        what = f"  {name}: {len(missing):,} rows, {missing.mean():.0%} of cells missing"
+        report(what, "; ".join(_held_out(refitter, blanked=0) for refitter in refitters))
+        what = f"    with {_BLANKED:.0%} of the held-out cells blanked"
+        report(what, "; ".join(_held_out(refitter, blanked=_BLANKED) for refitter in refitters))
+
+
+def _held_out(refitter, *, blanked):
+    """The means over the folds. The models are trained on the table as it is."""
+    cohort = refitter.study.cohort
+    X = np.where(np.random.default_rng(0).random(cohort.X.shape) < blanked, np.nan, cohort.X)
+    folds = refitter.study.folds["logistic"]
+    scores = []
+    for fold, model in zip(folds, refitter.models(folds), strict=True):
+        y = cohort.y[fold.split.test]
+        risks = model.risk(X[fold.split.test])
+        scores.append([roc_auc_score(y, risks), log_loss(y, risks)])
+    return "{:.3f} / {:.3f}".format(*np.mean(scores, axis=0))
 
 
 class MeanOfImputations(ClassifierMixin, BaseEstimator):
