@@ -50,6 +50,18 @@ def test_single_columns_give_scikit_learns_elastic_net(l1_ratio):
     assert 0 < (ours.coefficients == 0).sum() == (theirs.coef_ == 0).sum()
 
 
+def test_hundreds_of_columns_give_scikit_learns_lasso():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(400, 250)) + 0.5 * random.normal(size=(400, 1))
+    X = (X - X.mean(axis=0)) / X.std(axis=0)
+    y = X[:, :3].sum(axis=1) + 2 * random.logistic(size=400) > 0
+    strength = 0.04 * np.abs(y @ X).max()
+    theirs = LogisticRegression(C=1 / strength, l1_ratio=1, solver="saga", tol=1e-5, max_iter=9999).fit(X, y)
+    ours = GroupLasso(0.04).fit(X, y).predictor_
+    assert np.count_nonzero(ours.coefficients) > 120
+    np.testing.assert_allclose(ours.coefficients, theirs.coef_, atol=2e-3)
+
+
 def test_groups_meet_the_conditions_of_an_optimum_and_free_columns_are_not_shrunk():
     X, latent, _ = rows()
     y = latent > 0

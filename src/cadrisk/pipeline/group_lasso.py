@@ -20,6 +20,8 @@ _INNER_STEPS = 2000
 _CLOSE_ENOUGH = 1e-5  # the fall in mean loss that a Newton step promises; it leaves about its square
 _SETTLED = 1e-5  # in the gradient
 _FREE_RIDGE = 1e-7  # the free columns may be collinear, and a period may lack an event
+_FEW_COLUMNS = 100  # up to which all eigenvalues cost less than an estimate of the largest
+_ROUGHLY = 0.02  # that estimate's relative error
 
 
 @dataclass(frozen=True)
@@ -140,9 +142,20 @@ def _norms(values: Array, groups: Array) -> Array:
     return np.sqrt(np.bincount(groups, values * values))
 
 
+def _sharpest(curvature: Array) -> float:
+    """The largest eigenvalue, or a little more."""
+    if len(curvature) <= _FEW_COLUMNS:
+        return np.linalg.eigvalsh(curvature)[-1]
+    from scipy.sparse.linalg import eigsh
+
+    start = np.random.default_rng(0).normal(size=len(curvature))
+    (estimate,) = eigsh(curvature, 1, v0=start, ncv=10, tol=_ROUGHLY, return_eigenvectors=False)
+    return estimate * (1 + 2 * _ROUGHLY)
+
+
 def _shrunk(curvature: Array, pull: Array, groups: Array, strength: float, start: Array) -> Array:
     """Minimises b'Cb/2 - pull'b + strength * the groups' norms: accelerated proximal steps, with restarts."""
-    step = 1 / max(np.linalg.eigvalsh(curvature)[-1], np.finfo(float).eps)
+    step = 1 / max(_sharpest(curvature), np.finfo(float).eps)
     descent = np.eye(len(pull)) - step * curvature
     shift = step * pull
     threshold = max(step * strength, np.finfo(float).tiny)
