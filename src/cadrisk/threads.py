@@ -1,8 +1,10 @@
 """How many threads this process may give to a library."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import lru_cache
 
 from threadpoolctl import ThreadpoolController
 
@@ -17,10 +19,16 @@ def allowed_threads() -> int:
 
 @contextmanager
 def limit_threads(most: int, libraries: ThreadpoolController | None = None) -> Iterator[None]:
-    """Finding the loaded `libraries` is slow, so a caller that comes often may bring them."""
+    """By default, for all `libraries` that are loaded."""
     token = _allowed.set(most)
     try:
-        with (libraries or ThreadpoolController()).limit(limits=most):
+        with (libraries or _loaded_libraries(len(sys.modules))).limit(limits=most):
             yield
     finally:
         _allowed.reset(token)
+
+
+@lru_cache(maxsize=1)
+def _loaded_libraries(modules: int) -> ThreadpoolController:
+    """Finding them is slow, so it is done again only when the number of imported `modules` has changed."""
+    return ThreadpoolController()

@@ -17,6 +17,18 @@ from helpers import graded, patients, refitter_of, small
 FEW = ("validation.folds=3", "analyses=[shap]", "analyses.shap.patients=24")
 
 
+def test_with_follow_up_sampling_keeps_to_the_same_number_of_predictions(monkeypatch):
+    monkeypatch.setattr("cadrisk.explain.explainer._SAMPLING_CELLS", 2 * shapley.BACKGROUND * 6**2 * 160)
+    table = patients().assign(years=np.random.default_rng(0).uniform(0.1, 8, 200).round(2))
+    refitter = refitter_of(
+        table, *small("lightgbm"), "validation.folds=3", "dataset.time=years", "dataset.horizon=5"
+    )
+    _, fitted = refitter.fold_models("lightgbm")[0]
+    rows_each = fitted.body.layout.rows_per_patient
+    assert rows_each > 1
+    assert len(Explainer(refitter).attribution("lightgbm").patients.rows) == 160 // rows_each
+
+
 def check_adds_up(refitter, exact):
     study = refitter.study
     model = study.primary

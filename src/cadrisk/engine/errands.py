@@ -5,16 +5,16 @@ import time
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, lru_cache
-from typing import Any
-
-from threadpoolctl import ThreadpoolController
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any
 
 from cadrisk.engine.cache import Cache
 from cadrisk.engine.fits import digest
 from cadrisk.engine.software import installation
-from cadrisk.engine.workers import LocalWorkers
 from cadrisk.threads import limit_threads
+
+if TYPE_CHECKING:  # reading a stored report does not wait for scikit-learn
+    from cadrisk.engine.workers import LocalWorkers
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def _unpacked(packed: bytes) -> Parcel:
 class Errands:
     """By default, each is done in this process and none is kept."""
 
-    workers: LocalWorkers | None = None
+    workers: "LocalWorkers | None" = None
     cache: Cache | None = None
     may_keep: Callable[[], bool] = lambda: True
 
@@ -76,8 +76,10 @@ class Errands:
         sent = self.workers.submit(_do, function, *arguments) if self.workers and not here else None
 
         def wait() -> Done:
-            is_answered = sent and not sent.exception()  # workers may die
-            done = sent.result() if sent and is_answered else _do(function, *arguments)
+            if sent and not sent.exception():
+                done: Done = sent.result()
+            else:  # also if the workers died of it
+                done = _do(function, *arguments)
             if self.cache and not done.error and self.may_keep():
                 self.cache.put(key, replace(done, seconds=0))
             return done
@@ -90,13 +92,8 @@ def _do(function: Callable[..., Any], *arguments: Any) -> Done:
     contents = [one.content if isinstance(one, Parcel) else one for one in arguments]
     start = time.perf_counter()
     try:
-        with limit_threads(1, _thread_pools()):
+        with limit_threads(1):
             return Done(function(*contents), seconds=time.perf_counter() - start)
     except Exception as error:
         reason = f"{type(error).__name__}: {error}"
         return Done(error=reason, trace=traceback.format_exc(), seconds=time.perf_counter() - start)
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()

@@ -15,6 +15,7 @@ from cadrisk.arrays import Array, ratio
 from cadrisk.stats.inference import Z
 from cadrisk.stats.metrics import Metric
 from cadrisk.stats.sample import Sample
+from cadrisk.threads import limit_threads
 
 Statistic = Callable[[Sample], Array | Sequence[Array]]
 
@@ -84,6 +85,7 @@ class Bootstrap:
         self._patients = len(drawn)
         self._position = np.searchsorted(drawn, patient)
 
+    @limit_threads(1)  # on products this small, more threads only wait for each other
     def estimate(self, statistic: Statistic, repeats: Sequence[Sample]) -> Estimates:
         """A statistic of each repeat's sample, averaged over the repeats."""
         positions = [self._position[sample.predicted.rows] for sample in repeats]
