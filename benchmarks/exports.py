@@ -1,15 +1,22 @@
-"""The calculator for the default study: its size, and how long it takes to write."""
+"""The exports of the default study: their sizes, and how long they take to write."""
 
 from pathlib import Path
 
 from measure import CADRISK, process, report
 
-_LARGEST = 1_000_000  # bytes
+_LARGEST_CALCULATOR = 1_000_000  # bytes
 
 
 def exports():
-    process(*CADRISK, "run", "dataset=uci", "analyses=[]", "validation.repeats=1", "hydra.run.dir=exported")
-    taken, _ = process(*CADRISK, "export", "exported", "-o", "calculator.html")
-    size = Path("calculator.html").stat().st_size
-    result = f"{size / 1000:.0f} kB, written in {taken:.1f} s"
-    report("Calculator for recommended on UCI", result, "under 1 MB", size < _LARGEST)
+    process(*CADRISK, "run", "dataset=uci", "engine.cache=false", "hydra.run.dir=exported")
+    calculator = Path("calculator.html")
+    result = _export(calculator)
+    is_small = calculator.stat().st_size < _LARGEST_CALCULATOR
+    report("Calculator for recommended on UCI", result, "under 1 MB", is_small)
+    report("Spreadsheet for logistic on UCI", _export(Path("model.xlsx")))
+    report("Manuscript of the default run on UCI", _export(Path("manuscript.docx")))
+
+
+def _export(path):
+    usage = process(*CADRISK, "export", "exported", "-o", path)
+    return f"{path.stat().st_size / 1000:.0f} kB, written in {usage.seconds:.1f} s"

@@ -29,6 +29,7 @@ HERE = Path(__file__).resolve().parent
 CADRISK = (sys.executable, "-m", "cadrisk")
 RELEASE = "cce6c92"  # the commit that today's speed is compared with
 ROUNDS = int(os.environ.get("BENCH_ROUNDS", 3))
+_SECONDS_BETWEEN_LOOKS = 0.1  # at a process's memory
 missed: list[str] = []
 
 
@@ -53,8 +54,8 @@ def in_turn(*calls):
     return [statistics.median(taken) for taken in zip(*rounds, strict=True)]
 
 
-def process(*command, path=HERE):
-    """Runs a command with `path` first on its PYTHONPATH."""
+def process(*command, path=HERE, **variables):
+    """Runs a command with `path` first on its PYTHONPATH, and with more `variables` in its environment."""
     start = time.perf_counter()
     peak = 0
     paths = os.pathsep.join(filter(None, [str(path), os.environ.get("PYTHONPATH")]))
@@ -62,11 +63,11 @@ def process(*command, path=HERE):
         list(map(str, command)),
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
-        env=os.environ | {"PYTHONPATH": paths},
+        env=os.environ | {"PYTHONPATH": paths} | variables,
     )
     while True:
         try:
-            _, errors = child.communicate(timeout=0.5)
+            _, errors = child.communicate(timeout=_SECONDS_BETWEEN_LOOKS)
             break
         except subprocess.TimeoutExpired:
             with suppress(psutil.Error):
