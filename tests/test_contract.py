@@ -65,7 +65,8 @@ SHIPPED = {
     "lightgbm": shipped(
         "lightgbm", "{n_estimators:[5,40],num_leaves:[4],learning_rate:[0.5],subsample:[0.7]}", exact=True
     ),
-    "catboost": shipped("catboost", "{iterations:[200,230],depth:[1],learning_rate:[0.2]}", exact=True),
+    "catboost": shipped("catboost", "{iterations:[20,230],depth:[1],learning_rate:[0.2]}", exact=True),
+    "catboost_plain": shipped("catboost_plain", "{iterations:[200,230],depth:[1]}", exact=True),
     "mlp": shipped("mlp", "{alpha:[0.01,5],max_iter:[15]}"),
     "mlp_5_6": shipped("mlp_5_6", "{max_iter:[5,15]}"),
     "funnel_mlp": shipped("funnel_mlp", "{epochs:[2]}"),
@@ -97,13 +98,13 @@ COMPOSED = {
 # In most of these, the first trees of the largest ensemble are not the smaller ensemble.
 ODD_SETTINGS = {
     "catboost across 200": shipped(
-        "catboost", "{iterations:[20,200],depth:[1],learning_rate:[0.3]}", exact=True
+        "catboost_plain", "{iterations:[20,200],depth:[1],learning_rate:[0.3]}", exact=True
     ),
     "catboost's own rate": shipped(
-        "catboost", "{iterations:[200,210],depth:[1],learning_rate:[null]}", exact=True
+        "catboost_plain", "{iterations:[200,210],depth:[1],learning_rate:[null]}", exact=True
     ),
     "catboost's constraints": shipped(
-        "catboost",
+        "catboost_plain",
         "{iterations:[200,230],depth:[1],learning_rate:[0.2],monotone_constraints:[[1,0,0,0,1,0]]}",
         exact=True,
     ),

@@ -5,7 +5,10 @@ defaults:
   - override /preprocessing: label_zscore
   - override /augmentation: smote
 
-models: [catboost]
+models:
+  - catboost:
+      base: catboost_plain
+      grid: {iterations: [300, 500, 700], depth: [4, 6, 8], learning_rate: [0.01, 0.05, 0.1]}
 search: {metric: accuracy}
 validation: {repeats: 1, inner: 3, scoring: pooled}
 decision: {calibration: none, threshold: 0.5}

@@ -7,7 +7,9 @@ dataset: {plain_folds: true}
 models:
   - ordinal_logistic
   - logistic
-  - catboost: {grid: {iterations: [200, 300], depth: [4], learning_rate: [0.02, 0.05]}}
+  - catboost:
+      base: catboost_plain
+      grid: {iterations: [200, 300], depth: [4], learning_rate: [0.02, 0.05]}
 validation: {repeats: 1}
 
 published:

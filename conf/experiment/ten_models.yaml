@@ -4,8 +4,20 @@ defaults:
   - catboost_smote
   - _self_
 
-models: [catboost, svm, xgboost, extra_trees, lightgbm, knn, random_forest, logistic, hist_boosting,
-         decision_tree, best]
+models:
+  - catboost:
+      base: catboost_plain
+      grid: {iterations: [300, 500, 700], depth: [4, 6, 8], learning_rate: [0.01, 0.05, 0.1]}
+  - svm
+  - xgboost
+  - extra_trees
+  - lightgbm
+  - knn
+  - random_forest
+  - logistic
+  - hist_boosting
+  - decision_tree
+  - best
 
 published:
   figures:

@@ -5,9 +5,8 @@ levels:
   - - logistic_spline
     # Low-order interactions and sharp steps.
     - boosting:
-        base: catboost
+        base: catboost_plain
         label: Shallow CatBoost
-        grid: null
         params: {depth: 4, iterations: 350, learning_rate: 0.03, l2_leaf_reg: 6, random_strength: 4, rsm: 0.5,
                  border_count: 64}
     # Random cut points smooth the steps, as a forest does, but in log-odds, so that contributions add up.

@@ -59,6 +59,15 @@ def test_the_main_experiment_is_the_papers_protocol():
     )
     grid = {"iterations": (300, 500, 700), "depth": (4, 6, 8), "learning_rate": (0.01, 0.05, 0.1)}
     assert main.models["catboost"].grid == grid
+    assert config("experiment=ten_models").models["catboost"] == main.models["catboost"]
+
+
+@pytest.mark.parametrize("experiment", Catalogue().files("experiment"))
+def test_the_studies_search_their_whole_grids_with_catboosts_own_settings(experiment):
+    study = config(f"experiment={experiment}")
+    assert study.search.method == "grid"
+    if "catboost" in study.models:
+        assert study.models["catboost"].params == Catalogue().read("models", "catboost_plain")["params"]
 
 
 def test_overrides_win_over_the_experiment():
