@@ -5,102 +5,122 @@ from functools import partial
 
 import numpy as np
 import shap
-from cadrisk.explain.held_out import held_out
 from lime.lime_tabular import LimeTabularExplainer
 from sklearn.inspection import partial_dependence
 
+from cadrisk.arrays import to_probabilities
+from cadrisk.engine.estimator import RiskModel
 from cadrisk.explain import effects, shapley
+from cadrisk.explain.explainer import Explainer
 from cadrisk.explain.lime import lime, mean_jaccard
-from measure import develop, race, report, seconds
+from measure import in_turn, race, refitter_of, report
 
-ONE_SPLIT = ("validation=holdout", "engine.workers=1")
+_ONE_SPLIT = ("validation=holdout", "engine.workers=1")
+_PDP_PATIENTS = 500
+_PDP_PREDICTORS = 12
+_SHAP_DEFAULT_BUDGET = 500
+_MOST_ROUNDS = 200
+_LIME_PATIENTS = 20
+_LIME_SEEDS = range(10)
+_LIME_REASONS = 5
 
 
 def pdp():
-    """The default job: 500 held-out patients, each by their own fold's model."""
-    for model, fixed in {"catboost": ["models.catboost.grid=null"], "recommended": []}.items():
-        ours = develop(f"models=[{model}]", *fixed, "validation.repeats=1", "engine.workers=1")
-        sample = held_out(ours, model, 500)
-        grids = {at: effects.grid(c, sample.X[:, at]) for at, c in enumerate(ours.cohort.columns[:12])}
-        own, theirs = (seconds(partial(curves, sample, grids), 5) for curves in (_batched, _brute))
-        race(f"PDP with ICE, 12 predictors, {model}", own, theirs, 3)
+    """The default job: held-out patients, each by their own fold's model."""
+    for name, settings in {"catboost": ["models.catboost.grid=null"], "recommended": []}.items():
+        refitter = refitter_of(f"models=[{name}]", *settings, "validation.repeats=1", "engine.workers=1")
+        patients = Explainer(refitter).held_out(name, _PDP_PATIENTS)
+        columns = refitter.study.cohort.columns
+        grids = {
+            position: effects.grid(column, patients.X[:, position])
+            for position, column in enumerate(columns[:_PDP_PREDICTORS])
+        }
+        recipe = refitter.study.recipe(name)
+        estimators = [
+            RiskModel.holding(model, inputs=len(columns), classes=2, recipe=recipe)
+            for _, model in patients.models
+        ]
+        taken = in_turn(partial(_batched, patients, grids), partial(_brute, estimators, patients, grids))
+        race(f"PDP with ICE, {_PDP_PREDICTORS} predictors, {name}", *taken, 3)
 
 
-def _batched(sample, grids):
-    for at, points in grids.items():
-        effects.ice(sample.risk, sample.X, at, points)
+def _batched(patients, grids):
+    for position, points in grids.items():
+        effects.ice(patients.risk, patients.X, position, points)
 
 
-def _brute(sample, grids):
-    for fold, (_, model) in enumerate(sample.models):
-        for at, points in grids.items():
-            X = sample.X[sample.fold == fold]
-            partial_dependence(model, X, [at], custom_values={at: points}, kind="both", method="brute")
+def _brute(estimators, patients, grids):
+    for fold, estimator in enumerate(estimators):
+        X = patients.X[patients.fold == fold]
+        for position, points in grids.items():
+            values = {position: points}
+            partial_dependence(estimator, X, [position], custom_values=values, kind="both", method="brute")
 
 
-def _enumerated(predict, x, background):
-    """Exact Shapley values, from every coalition."""
-    columns = len(x)
-    masks = np.arange(2**columns)[:, None] >> np.arange(columns) & 1
-    worth = (
-        predict(np.where(masks[:, None], x, background).reshape(-1, columns))
-        .reshape(len(masks), -1)
-        .mean(axis=1)
-    )
-    weights = np.array([1 / (columns * math.comb(columns - 1, size)) for size in range(columns)])
-    without = [np.flatnonzero(masks[:, at] == 0) for at in range(columns)]
-    return [
-        weights[masks[own].sum(axis=1)] @ (worth[own + 2**at] - worth[own]) for at, own in enumerate(without)
-    ]
+def _one_split(name, *settings):
+    """A model fitted to one split, its training patients, its held-out patients, and their columns."""
+    refitter = refitter_of(*settings, f"models=[{name}]", *_ONE_SPLIT)
+    cohort = refitter.study.cohort
+    split, model = refitter.fold_models(name)[0]
+    return model, cohort.X[split.train], cohort.X[split.test], cohort.columns
+
+
+def _enumerated(predict, patient, background):
+    """Exact Shapley values, from every coalition. A coalition's number has one bit for each column."""
+    columns = len(patient)
+    is_member = np.arange(2**columns)[:, None] >> np.arange(columns) & 1
+    mixed = np.where(is_member[:, None], patient, background)
+    worth = predict(mixed.reshape(-1, columns)).reshape(len(is_member), -1).mean(axis=1)
+    weight_by_size = np.array([1 / (columns * math.comb(columns - 1, size)) for size in range(columns)])
+    values = []
+    for column in range(columns):
+        without = np.flatnonzero(is_member[:, column] == 0)
+        gains = worth[without + 2**column] - worth[without]
+        values.append(weight_by_size[is_member[without].sum(axis=1)] @ gains)
+    return values
 
 
 def sampling_shap():
     """For each of shap's budgets, our time for the fewest rounds whose error is no larger."""
-    ours = develop("models=[mlp]", *ONE_SPLIT)
-    split, model = ours.fold_models("mlp")[0]
-    X, background, predict = (
-        ours.cohort.X[split.test[::6]],
-        ours.cohort.X[split.train[::23]],
-        shapley.risk_of(model),
-    )
-    truth = np.array([_enumerated(predict, x, background) for x in X])
-    explainer = shap.PermutationExplainer(predict, background, seed=0)
+    model, trained, held_out, columns = _one_split("mlp")
+    X = held_out[::6]
+    background = trained[::23]
+    truth = np.array([_enumerated(model.risk, patient, background) for patient in X])
+    explainer = shap.PermutationExplainer(model.risk, background, seed=0)
     explainer(X[:2], silent=True)  # compiles shap's kernels
+    ours = partial(shapley.sampled, model.risk, X, background, seed=0)
 
-    def error(values):
-        return np.sqrt(np.mean((values - truth) ** 2))
+    def error(explanation):
+        return np.sqrt(np.mean((explanation.values - truth) ** 2))
 
-    for name, budget in {"its default": 500, "its smallest": 2 * X.shape[1] + 1}.items():
+    for name, budget in {"its default": _SHAP_DEFAULT_BUDGET, "its smallest": 2 * len(columns) + 1}.items():
         theirs = partial(explainer, X, max_evals=budget, silent=True)
-        aim, sample = error(theirs().values), partial(shapley.sampled, predict, X, background, 0)
-        rounds = next(n for n in range(1, 200) if error(sample(n).values) <= aim)
-        race(
-            f"Sampling SHAP at shap's error ({aim:.1g}), {name} budget",
-            seconds(partial(sample, rounds), 3),
-            seconds(theirs, 3),
-            2,
+        their_error = error(theirs())
+        rounds = next(
+            rounds for rounds in range(1, _MOST_ROUNDS) if error(ours(rounds=rounds)) <= their_error
         )
+        taken = in_turn(partial(ours, rounds=rounds), theirs)
+        race(f"Sampling SHAP at shap's error ({their_error:.1g}), {name} budget", *taken, 2)
 
 
 def lime_stability():
-    """Study C's network, 20 held-out patients, ten seeds each."""
-    ours = develop("experiment=feature_groups", "models=[all_scaled]", *ONE_SPLIT)
-    (split, model), cohort = ours.fold_models("all_scaled")[0], ours.cohort
-    background, patients = cohort.X[split.train], cohort.X[split.test[::3][:20]]
+    """How far the top reasons for study C's network agree between seeds."""
+    model, background, held_out, columns = _one_split("all_scaled", "experiment=feature_groups")
+    patients = held_out[::3][:_LIME_PATIENTS]
 
-    def own(x, seed):
-        return lime(shapley.risk_of(model), x, background, cohort.columns, seed).top
+    def our_reasons(patient, seed):
+        return lime(model.risk, patient, background, columns, seed=seed, top=_LIME_REASONS).top
 
-    def theirs(x, seed):
-        found = LimeTabularExplainer(background, random_state=seed).explain_instance(x, model.predict_proba)
-        return tuple(at for at, _ in found.as_map()[1][:5])
+    def their_reasons(patient, seed):
+        explainer = LimeTabularExplainer(background, random_state=seed)
+        explanation = explainer.explain_instance(patient, lambda X: to_probabilities(model.risks(X)))
+        return tuple(position for position, _ in explanation.as_map()[1][:_LIME_REASONS])
 
-    mine, package = (
-        np.mean([mean_jaccard([f(x, seed) for seed in range(10)]) for x in patients]) for f in (own, theirs)
-    )
-    report(
-        "LIME's top five over ten seeds, mean Jaccard",
-        f"{mine:.3f} against {package:.3f}",
-        "at least 0.9",
-        mine >= 0.9,
-    )
+    def agreement(reasons):
+        return np.mean(
+            [mean_jaccard([reasons(patient, seed) for seed in _LIME_SEEDS]) for patient in patients]
+        )
+
+    ours = agreement(our_reasons)
+    result = f"{ours:.3f} against {agreement(their_reasons):.3f}"
+    report("LIME's top five over ten seeds, mean Jaccard", result, "at least 0.9", ours >= 0.9)

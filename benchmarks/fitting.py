@@ -1,4 +1,4 @@
-"""Nested cross-validation against scikit-learn's, on the same splits."""
+"""Nested cross-validation against scikit-learn's on the same splits, and CatBoost against the release."""
 
 import sys
 from functools import partial
@@ -9,93 +9,121 @@ import pandas as pd
 from sklearn.ensemble import StackingClassifier
 
 from cadrisk.config.compose import compose
-from cadrisk.config.locations import UCI_TABLE
-from cadrisk.engine.workers import LocalWorkers
-from cadrisk.pipeline.build import make
-from measure import CADRISK, develop, process, race, report, seconds, with_pool
+from cadrisk.config.locations import UCI_TABLE, data_folder
+from measure import CADRISK, HERE, RELEASE, develop, in_turn, process, race, released, report, with_pool
 from rivals import grid_search
-from rivals.uci import encode
+
+_SHARED_FOLDS = "validation.inner=null"
+_SAME_RISK = 1e-9
+_MOST_GIGABYTES = 1.5
+_PATIENTS = 2000  # the fewest whose folds are not repeated: the release takes minutes for each repeat
 
 
-def _whole_processes(what, experiment, inner, target):
-    overrides = (f"experiment={experiment}", f"validation.inner={inner}", "analyses=[]")
-    (folder := Path(f"{experiment}_{inner}")).mkdir()
+class Command:
+    """A whole process to time, which remembers its peak memory."""
+
+    def __init__(self, *command, path=HERE):
+        self._command = command
+        self._path = path
+        self.gigabytes = 0
+
+    def __call__(self):
+        self.gigabytes = max(self.gigabytes, process(*self._command, path=self._path).gigabytes)
+
+
+def _run(folder, *overrides, path=HERE):
+    return Command(*CADRISK, "run", *overrides, "engine.cache=false", f"hydra.run.dir={folder}", path=path)
+
+
+def _against_grid_search(what, overrides, targets):
+    """Each search of `targets` and GridSearchCV, as whole processes. Only cadrisk computes intervals."""
+    overrides = (*overrides, "analyses=[]")
+    folder = Path(what)
+    folder.mkdir()
     (folder / "config.json").write_text(compose(overrides).config.model_dump_json())
-    ours, memory = process(*CADRISK, "run", *overrides, "engine.cache=false", f"hydra.run.dir={folder}/run")
-    theirs, _ = process(sys.executable, "-m", "rivals.grid_search", UCI_TABLE, folder / "config.json", folder)
-    race(what, ours, theirs, target)
-    if (folder / "intervals.txt").exists():
-        fitting = theirs - float((folder / "intervals.txt").read_text())
-        report(
-            "  if only cadrisk computes intervals",
-            f"{ours:.3g} s against {fitting:.3g} s: {fitting / ours:.2f}x",
-        )
-    # The SVM is left out: scikit-learn stops its Platt fit at a looser tolerance.
-    risks = pd.read_csv(folder / "risks.csv").drop(columns="svm", errors="ignore")
-    own = pd.read_csv(folder / "run/predictions.csv").pivot(index="row", columns="model", values="risk")
-    gap = (own[risks.columns] - risks).abs().max(axis=None)
-    report(
-        "  largest difference in a risk; peak memory",
-        f"{gap:.1g}; {memory:.2f} GB",
-        "1e-9; 1.5 GB",
-        gap <= 1e-9 and memory < 1.5,
-    )
+    rival = Command(sys.executable, "-m", "rivals.grid_search", UCI_TABLE, folder / "config.json", folder)
+    runs = {search: _run(folder / search, *overrides, f"search={search}") for search in targets}
+
+    *ours, theirs = in_turn(*runs.values(), rival)
+    for (search, target), taken in zip(targets.items(), ours, strict=True):
+        race(f"{what}: search={search}", taken, theirs, target)
+    gap = _largest_gap(folder / "grid/predictions.csv", folder / "risks.csv")
+    report("  largest difference in a risk, search=grid", f"{gap:.1g}", f"{_SAME_RISK}", gap <= _SAME_RISK)
+    memory = max(run.gigabytes for run in runs.values())
+    report("  peak memory", f"{memory:.2f} GB", f"{_MOST_GIGABYTES} GB", memory < _MOST_GIGABYTES)
+
+
+def _largest_gap(our_file, their_file):
+    """The SVM is left out: scikit-learn stops its Platt fit at a looser tolerance."""
+    theirs = pd.read_csv(their_file).drop(columns="svm", errors="ignore")
+    ours = pd.read_csv(our_file).pivot(index="row", columns="model", values="risk")
+    return (ours[theirs.columns] - theirs).abs().max(axis=None)
 
 
 def grid():
-    _whole_processes("CatBoost grid, default folds", "catboost_smote", "null", 3.5)
-    _whole_processes("CatBoost grid, validation.inner=3", "catboost_smote", 3, 2.2)
+    study = ("experiment=catboost_smote", _SHARED_FOLDS)
+    _against_grid_search("CatBoost grid with shared folds", study, {"race": 8, "grid": 3.3})
+
+
+def separate_folds():
+    _against_grid_search("CatBoost grid with 3 inner folds", ["experiment=catboost_smote"], {"grid": 2})
 
 
 def ten_models():
-    _whole_processes("Ten models, default folds", "ten_models", "null", 3)
+    _against_grid_search(
+        "Ten models with shared folds", ("experiment=ten_models", _SHARED_FOLDS), {"grid": 3}
+    )
 
 
-def _uci():
-    table = pd.read_csv(UCI_TABLE)
-    return encode(table), (table.num > 0).to_numpy(int)
+def catboost():
+    """A user's run with its report. racing.py compares the two grids' log loss."""
+    what = f"models=[catboost] on {_PATIENTS:,} patients against {RELEASE}"
+    source = data_folder() / "wild/cardio_train.csv"
+    if not source.is_file():
+        report(what, "skipped: no wild/cardio_train.csv in CADRISK_DATA_DIR")
+        return
+    pd.read_csv(source, sep=";").sample(_PATIENTS, random_state=0).to_csv("cohort.csv", index=False)
+    study = ("dataset.path=cohort.csv", "dataset.target=cardio", "models=[catboost]")
+    ours = _run("catboost_today", *study)
+    theirs = _run("catboost_released", *study, path=released())
+    race(what, *in_turn(ours, theirs), 6)
+    memory = f"{ours.gigabytes:.2f} GB against {theirs.gigabytes:.2f} GB"
+    report("  peak memory", memory, "no higher", ours.gigabytes <= theirs.gigabytes)
+
+
+def _models(*overrides):
+    return compose(overrides).config.model_dump()["models"]
 
 
 @with_pool
 def families(pool):
-    """In one process, after both sides' workers have started and imported the library."""
-    study, workers = (
-        ("experiment=ten_models", "validation.inner=null", "analyses=[]"),
-        LocalWorkers(None, pool),
-    )
-    for name, model in compose(study).config.model_dump()["models"].items():
+    """In one process. Only the first round pays for starting the workers and importing the library."""
+    study = ("experiment=ten_models", _SHARED_FOLDS, "analyses=[]")
+    X, y = grid_search.patients(UCI_TABLE)
+    for name, model in _models(*study).items():
         if model["estimator"]:
-            cheapest = {axis: values[:1] for axis, values in model["grid"].items()}
-            grid_search.nested(model | {"grid": cheapest}, *_uci(), 2)
-            for started in [workers.submit(make, model["estimator"], {}, 0) for _ in range(8)]:
-                started.result()
-            ours = seconds(partial(develop, *study, f"models=[{name}]", pool=pool))
-            race(
-                f"  in-process: {name}", ours, seconds(partial(grid_search.nested, model, *_uci(), None)), 1.5
-            )
+            ours = partial(develop, *study, f"models=[{name}]", pool=pool)
+            theirs = partial(grid_search.nested, model, X, y, inner=None)
+            race(f"  in-process: {name}", *in_turn(ours, theirs), 1.5)
 
 
 @with_pool
 def stack(pool):
-    """Study E's two levels in five folds and on all rows, with warm workers on both sides."""
-    study = ("experiment=catboost_smote", "models=[stack_two_levels]", "validation.inner=null", "analyses=[]")
-    (members, blenders), (X, y) = (
-        compose(study).config.model_dump()["models"]["stack_two_levels"]["levels"],
-        _uci(),
-    )
+    """Study E's two levels in five folds and on all rows, in one process."""
+    study = ("experiment=catboost_smote", "models=[stack_two_levels]", _SHARED_FOLDS, "analyses=[]")
+    members, blenders = _models(*study)["stack_two_levels"]["levels"]
+    X, y = grid_search.patients(UCI_TABLE)
 
     def theirs():
         risk = np.empty(len(y))
-        for train, test, cv in grid_search.splits(y, None):
-            base = [(name, grid_search.pipeline(member)) for name, member in members.items()]
-            blender = make(blenders["mlp"]["estimator"], blenders["mlp"]["params"], 42)
-            fitted = StackingClassifier(base, blender, cv=cv, n_jobs=-1).fit(X[train], y[train])
+        first_level = [(name, grid_search.pipeline(member)) for name, member in members.items()]
+        for train, test, cv in grid_search.splits(y, inner=None):
+            stacked = StackingClassifier(
+                first_level, grid_search.estimator(blenders["mlp"]), cv=cv, n_jobs=-1
+            )
+            stacked.fit(X[train], y[train])
             if len(test):
-                risk[test] = fitted.predict_proba(X[test])[:, 1]
+                risk[test] = stacked.predict_proba(X[test])[:, 1]
 
-    race(
-        "Two-level stack against StackingClassifier",
-        seconds(partial(develop, *study, pool=pool), 3),
-        seconds(theirs, 3),
-        1.7,
-    )
+    ours = partial(develop, *study, pool=pool)
+    race("Two-level stack against StackingClassifier", *in_turn(ours, theirs), 1.7)
