@@ -1,26 +1,23 @@
-"""AutoGluon on given folds: 5-fold bagging, no neural networks.
+"""AutoGluon's best_quality preset, neural networks included, on given folds and one core.
 
-Usage: autogluon_folds.py TABLE.csv FOLDS.csv OUT.csv
-TABLE has the predictors and `outcome`; FOLDS has one column of fold numbers per split.
+Usage: autogluon_folds.py TABLE.csv SECONDS RISKS.npy
+TABLE has the predictors, `outcome` and `fold`. SECONDS is the budget of each fold.
 """
 
 import sys
 import tempfile
-import time
 
+import numpy as np
 import pandas as pd
 from autogluon.tabular import TabularPredictor
 
-table, folds = pd.read_csv(sys.argv[1]), pd.read_csv(sys.argv[2])
-parts = []
-for split in folds:
-    for fold in sorted(folds[split].unique()):
-        held_out = folds[split] == fold
-        start = time.perf_counter()
-        with tempfile.TemporaryDirectory() as folder:
-            predictor = TabularPredictor("outcome", eval_metric="log_loss", path=folder, verbosity=0)
-            predictor.fit(table[~held_out], num_bag_folds=5, excluded_model_types=["NN_TORCH", "FASTAI"])
-            risk = predictor.predict_proba(table[held_out])[1]
-        seconds = time.perf_counter() - start
-        parts.append(pd.DataFrame({"split": split, "fold": fold, "risk": risk, "seconds": seconds}))
-pd.concat(parts).to_csv(sys.argv[3], index_label="row")
+table = pd.read_csv(sys.argv[1])
+folds = table.pop("fold")
+risks = np.empty(len(table))
+for fold in folds.unique():
+    held_out = folds == fold
+    with tempfile.TemporaryDirectory() as folder:
+        predictor = TabularPredictor("outcome", eval_metric="log_loss", path=folder, verbosity=0)
+        predictor.fit(table[~held_out], presets="best_quality", time_limit=int(sys.argv[2]), num_cpus=1)
+        risks[held_out] = predictor.predict_proba(table[held_out])[1]
+np.save(sys.argv[3], risks)
