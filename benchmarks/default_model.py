@@ -42,7 +42,13 @@ def table_of(name):
 
 
 def study_of(name, *overrides, pool=None):
-    settings = [f"validation.folds={FOLDS}", "validation.repeats=1", "analyses=[]", "save_models=false", *overrides]
+    settings = [
+        f"validation.folds={FOLDS}",
+        "validation.repeats=1",
+        "analyses=[]",
+        "save_models=false",
+        *overrides,
+    ]
     if name in ("uci", "z_alizadeh"):
         return develop(f"dataset={name}", *settings, pool=pool)
     table = table_of(name)

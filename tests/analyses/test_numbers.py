@@ -190,7 +190,7 @@ def test_case_mix(tmp_path, no_figures):
     run(tmp_path, TABLE, "models=[logistic]")
     other = TABLE.assign(x=1.5 * TABLE.x + 1, noise=TABLE.noise + 0.01)
     other.to_csv("other.csv", index=False)
-    assert cadrisk("validate", tmp_path / "run", "other.csv", "bootstrap=50", "-o", "other").status == 0
+    assert cadrisk("validate", tmp_path / "run", "other.csv", "-o", "other").status == 0
     differences = read("other/tables/case_mix.csv").set_index("characteristic").standardised_difference
     spread = np.sqrt((other.x.var() + TABLE.x.var()) / 2)
     assert differences["x"] == pytest.approx((other.x.mean() - TABLE.x.mean()) / spread, abs=0.005)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from helpers import LIGHT, cadrisk, read, run_file
+from helpers import LIGHT, cadrisk, patients, read, run_file
 from regressions import followed
 
 COX = (*LIGHT, "models=[cox]", "models.cox.grid.C=[1]")
@@ -71,3 +71,52 @@ def test_init_drafts_the_follow_up_and_leaves_the_horizon_to_the_user():
     assert cadrisk("run", "--study", "study.yaml", *COX, into="run").refused("dataset.horizon=N")
     assert cadrisk("run", "--study", "study.yaml", *COX, "dataset.horizon=5", into="run").status == 0
     assert "c_index" in set(read("run/metrics.csv").metric)
+
+
+def with_other_outcomes(n=600, seed=0):
+    """Angina and death are recorded beside the event, each with its time. No name gives them away."""
+    random = np.random.default_rng(seed)
+    table = patients(n, seed).drop(columns="cad")
+    left, event, angina, death = random.exponential([[4000], [4000], [9000], [7000]], (4, n)).round() + 1
+    last = np.minimum(left.clip(max=3650), death)
+    ends = {"days": np.minimum(event, last), "x1": np.minimum(angina, last), "x2": last}
+    return table.assign(**ends, cad=(event <= last) * 1, x3=(angina <= last) * 1, x4=(death == last) * 1)
+
+
+DAYS = ("dataset.time=days", "dataset.horizon=1826")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_other_outcomes_and_their_times_are_one_question(seed):
+    table = with_other_outcomes(seed=seed)
+    assert run_file(table, *COX, *DAYS).refused("dataset.drop=[x1,x2,x3")
+    assert run_file(table, *COX, *DAYS, "dataset.drop=[x1,x2,x3,x4]").status == 0
+
+
+def test_a_competing_event_may_have_its_own_column(no_figures):
+    table = with_other_outcomes().drop(columns=["x1", "x2", "x3"])
+    assert run_file(table, *COX, *DAYS, "dataset.competing=1", "dataset.competing_column=x4").status == 0
+    merged = table.assign(cad=np.where(table.cad, 1, 2 * table.x4)).drop(columns="x4")
+    assert run_file(merged, *COX, *DAYS, "dataset.positive=1", "dataset.competing=2", into="one").status == 0
+    pd.testing.assert_frame_equal(read("run/predictions.csv"), read("one/predictions.csv"))
+
+    with_other_outcomes(seed=1).to_csv("other.csv", index=False)
+    assert cadrisk("validate", "run", "other.csv", "-o", "other").status == 0
+    assert set(read("other/predictions.csv").outcome) == {0, 1, 2}
+
+
+def test_later_visits_with_the_first_visits_time_are_asked_about():
+    first = followed().assign(patient_id=range(300), visit=1)
+    table = pd.concat([first, first.assign(visit=2, age=first.age + 4)])
+    assert run_file(table, *COX, *YEARS).refused("later_visits")
+    assert run_file(table, *COX, *YEARS, "dataset.where.visit=[1]").status == 0
+    assert run_file(table, *COX, *YEARS, "dataset.confirm=[years]", into="confirmed").status == 0
+    own_times = table.assign(years=table.years / table.visit)
+    assert run_file(own_times, *COX, *YEARS, into="own").status == 0
+
+
+def test_many_events_at_the_start_are_pointed_out():
+    table = followed()
+    assert "events_at_start" not in run_file(table, *COX, *YEARS).stderr
+    table.loc[:20, ["years", "cad"]] = 0, 1
+    assert "events_at_start" in run_file(table, *COX, *YEARS, into="prevalent").stderr

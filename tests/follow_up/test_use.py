@@ -65,9 +65,9 @@ def test_predict_needs_no_time_and_no_outcome(run):
 
 def test_validate_converts_the_horizon_to_the_files_unit(run, no_figures):
     new = followed(400, seed=1, competing=True)
-    in_years = api.validate(run, new, "bootstrap=50", folder="years")
+    in_years = api.validate(run, new, folder="years")
     new.rename(columns={"years": "days"}).eval("days = days * 365.25").to_csv("days.csv", index=False)
-    done = cadrisk("validate", run.folder, "days.csv", "dataset.time=days", "bootstrap=50", "-o", "days")
+    done = cadrisk("validate", run.folder, "days.csv", "dataset.time=days", "-o", "days")
     assert done.status == 0, done.stderr
     np.testing.assert_allclose(read("days/metrics.csv").estimate, in_years.metrics.estimate)
     assert estimate("days", "observed_expected") == pytest.approx(1, abs=0.25)

@@ -11,6 +11,7 @@ from cadrisk.cohort.follow_up import (
     is_known_afterwards,
     is_named_like_time,
 )
+from cadrisk.cohort.other_outcomes import events_of, times_that_end_with
 from cadrisk.cohort.questions import extended, setting
 from cadrisk.cohort.rows import Selection
 from cadrisk.config.dataset import DatasetConfig
@@ -47,6 +48,7 @@ def check_times(
     }
     event = selection.y > 0
     copies = _copies_of_time(selection, values)
+    others = _other_outcomes(selection, values)
     values = {name: column for name, column in values.items() if name not in copies}
     candidates = find_follow_up(values, event, either_way=selection.outcome_is_guessed)
     if not (candidates or complete or dataset.time):
@@ -55,6 +57,7 @@ def check_times(
     dropped = {table.find(name) for name in dataset.drop}
     described = {table.find(name) for name, declared in dataset.columns.items() if declared.kind}
     times = {candidate.column for candidate in candidates if not candidate.start}
+    times |= set(others) - set(copies)
     by_name = [
         name
         for name, column in values.items()
@@ -65,13 +68,23 @@ def check_times(
     times -= dropped
     settled = {*complete, *by_name, *times, *(name for name in copies if name not in dropped)}
     if dataset.time:
-        return settled, findings + [_other_time(name, dataset) for name in sorted(times)]
+        if times:
+            findings.append(_about_other_outcomes([name for name in values if name in times], dataset))
+        return settled, findings
 
     # To drop the time keeps it from the predictors, but leaves the outcome censored.
     doubtful = [one for one in candidates if one.censored >= _CENSORED or one.column in times]
     if doubtful:
         findings.append(_question(doubtful, dataset))
     return settled, findings
+
+
+def _other_outcomes(selection: Selection, values: dict[str, Values]) -> list[str]:
+    if selection.time is None:
+        return []
+    times = times_that_end_with(selection.time, values)
+    times = [name for name in times if not is_known_afterwards(name, values[name])]
+    return times + events_of(times, selection.time, values)
 
 
 def _copies_of_time(selection: Selection, values: dict[str, Values]) -> list[str]:
@@ -96,13 +109,14 @@ def _copy_of_time(name: str) -> Finding:
     return Finding("known_afterwards", "warning", name, message)
 
 
-def _other_time(name: str, dataset: DatasetConfig) -> Finding:
+def _about_other_outcomes(names: list[str], dataset: DatasetConfig) -> Finding:
     message = (
-        f"'{name}' looks like another time of follow-up, which would give the outcome away. Leave it out "
-        f"with {extended(dataset, 'drop', [name])}, or if it is known at the start set "
-        f"{extended(dataset, 'confirm', [name])}."
+        f"What is known only during follow-up gives the outcome away, and {listing(names, len(names))} "
+        "may be another outcome or its time. Leave out what is, with "
+        f"{extended(dataset, 'drop', names)}. Name what is known at the start, as in "
+        f"{extended(dataset, 'confirm', names[:1])}."
     )
-    return Finding("follow_up", "error", name, message)
+    return Finding("follow_up", "error", ", ".join(names), message)
 
 
 def _declared_complete(name: str) -> Finding:
@@ -136,7 +150,7 @@ def _question(candidates: list[FollowUp], dataset: DatasetConfig) -> Finding:
         if_not += f" {extended(dataset, 'drop', names)}"
     others = ""
     if len(names) > 1:
-        others = f" So does {listing(names[1:])}."
+        others = f" The same goes for {listing(names[1:])}."
         at_horizon += f" {extended(dataset, 'drop', names[1:])}"
 
     message = (

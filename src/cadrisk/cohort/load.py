@@ -20,8 +20,9 @@ from cadrisk.cohort.times import (
     Times,
     check_follow_up,
     check_horizon,
+    check_visits,
+    follow_up_columns,
     read_status,
-    time_columns,
     with_horizon,
 )
 from cadrisk.columns.column import Column
@@ -68,7 +69,7 @@ def interpret(
     selection = select_rows(table, dataset)
     table = selection.table
     findings = list(selection.findings)
-    spent = {*outcome_columns(table, dataset), *time_columns(table, dataset), *withheld}
+    spent = {*outcome_columns(table, dataset), *follow_up_columns(table, dataset), *withheld}
     if date_column:
         date_column = table.require(date_column, "validation.date")
         spent.add(date_column)
@@ -91,6 +92,8 @@ def interpret(
         X = _matrix(predictors, selection, findings + notes)
     selection = selection.with_patients(patient, dataset)
     outcome, times, about_time = _follow_up(selection, dataset)
+    if times:
+        about_time += check_visits(times, patient, X, dataset)
     findings = [selection.as_read, *about_time, *findings, *notes, *linked]
 
     columns = told_apart(list(predictors))
@@ -153,7 +156,9 @@ def _examine_values(
     The `certain` columns are known to be neither a patient number nor a time.
     """
     table = selection.table
-    values = read_values(table, predictors, [*outcome_columns(table, dataset), *time_columns(table, dataset)])
+    values = read_values(
+        table, predictors, [*outcome_columns(table, dataset), *follow_up_columns(table, dataset)]
+    )
     kept = {table.find(name) or name for name in certain}
 
     identifiers, about_patients = find_patient_numbers(selection, dataset, values, roles, kept)

@@ -7,7 +7,7 @@ import numpy as np
 
 from cadrisk.arrays import Array
 from cadrisk.cohort.outcome import Outcome, matches
-from cadrisk.cohort.questions import setting
+from cadrisk.cohort.questions import extended, setting
 from cadrisk.config.dataset import DatasetConfig
 from cadrisk.errors import UserError, counted, listing
 from cadrisk.findings import Finding, column_override, stop
@@ -28,6 +28,9 @@ _UNIT_WORDS = {
 FEWEST_AT_HORIZON = 10
 _LEAST_SHARE_AT_HORIZON = 0.05
 _FEWEST_EVENTS = 10
+_MANY_AT_ONCE = 0.05  # of the events
+_MANY_VISITS = 0.05  # of the rows
+_NEARLY_ALL = 0.9
 _SAME_HORIZON = 0.01  # five years may be counted as 1,825 days
 
 
@@ -97,6 +100,14 @@ def time_columns(table: Table, dataset: DatasetConfig) -> list[str]:
     return [table.require(name, key) for key, name in given.items() if name]
 
 
+def follow_up_columns(table: Table, dataset: DatasetConfig) -> list[str]:
+    """Those besides the outcome's that say when and how follow-up ended."""
+    names = time_columns(table, dataset)
+    if dataset.competing_column:
+        names.append(table.require(dataset.competing_column, "dataset.competing_column"))
+    return names
+
+
 def read_time(table: Table, dataset: DatasetConfig) -> Array:
     """NaN where it is missing. Raises `Stop` for a time that cannot be."""
     end, *start = time_columns(table, dataset)
@@ -136,8 +147,35 @@ def check_follow_up(times: Times, outcome: Outcome, dataset: DatasetConfig) -> l
     if outcome.unit not in DAYS_IN and not dataset.time_unit:
         message += " Name its unit with dataset.time_unit=days, months or years."
     if outcome.competing:
-        message += f" A competing event is {listing(dataset.competing or ())}."
-    return [Finding("follow_up_read", "info", str(dataset.time), message)]
+        column = dataset.competing_column or outcome.column
+        message += f" A competing event is {listing(dataset.competing or ())} in '{column}'."
+    findings = [Finding("follow_up_read", "info", str(dataset.time), message)]
+    at_once = (times.status == EVENT) & (times.time == 0)
+    if at_once.sum() >= max(_FEWEST_EVENTS, _MANY_AT_ONCE * (times.status == EVENT).sum()):
+        message = (
+            f"The event is at time 0 in {at_once.sum():,} rows. If these patients had it before "
+            "follow-up began, they are not at risk and flatter the model: leave them out."
+        )
+        findings.append(Finding("events_at_start", "warning", str(dataset.time), message))
+    return findings
+
+
+def check_visits(times: Times, patient: Array, X: Array, dataset: DatasetConfig) -> list[Finding]:
+    """The question, if a patient's later visits carry the time of follow-up of the first."""
+    _, first_rows, positions = np.unique(patient, return_index=True, return_inverse=True)
+    first = first_rows[positions]
+    later = ~np.isclose(X, X[first], equal_nan=True).all(axis=1)
+    if later.sum() < max(FEWEST_AT_HORIZON, _MANY_VISITS * len(X)) or dataset.time in dataset.confirm:
+        return []
+    if np.mean(times.time[later] == times.time[first[later]]) < _NEARLY_ALL:
+        return []
+    message = (
+        f"A patient's rows differ, but have the same '{dataset.time}'. If they are visits, follow-up does "
+        "not start at the later ones, which lie in its future. Keep the first visit, as in "
+        "dataset.where.VISIT=[1], or give each row the time from its own visit. If all of a patient's rows "
+        f"are from the start, set {extended(dataset, 'confirm', [str(dataset.time)])}."
+    )
+    return [Finding("later_visits", "error", str(dataset.time), message)]
 
 
 def about_blank_times(table: Table, dataset: DatasetConfig, blank: Array, y: Array) -> Finding:
@@ -175,7 +213,13 @@ def standard_unit(text: str) -> str:
 def read_status(table: Table, dataset: DatasetConfig, outcome: Outcome, y: Array) -> Array:
     """`y` marks the rows whose follow-up ended with the event."""
     status = np.where(y > 0, EVENT, CENSORED)
-    if dataset.competing:
+    if dataset.competing_column:
+        column = table.require(dataset.competing_column, "dataset.competing_column")
+        competes = matches(table, column, dataset.competing or ())
+        if not competes.any():
+            raise UserError(f"dataset.competing: '{column}' never has {listing(dataset.competing or ())}.")
+        status[competes & (status == CENSORED)] = COMPETING
+    elif dataset.competing:
         status[matches(table, outcome.column, dataset.competing)] = COMPETING
     return status
 
@@ -184,7 +228,7 @@ def check_competing(dataset: DatasetConfig, outcome: Outcome) -> list[Finding]:
     """Only the user knows whether another value ends follow-up by a death, or merely by leaving."""
     others = outcome.classes[0]
     for value, key in zip(dataset.competing or (), outcome.competing, strict=True):
-        if key not in others:
+        if key not in others and not dataset.competing_column:
             raise UserError(
                 f"dataset.competing: '{value}' is not a value of '{outcome.column}' besides the event. "
                 "Name the event with dataset.positive, and what competes with it here."

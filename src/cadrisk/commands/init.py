@@ -51,6 +51,7 @@ _HINTS = {
     "horizon": "the risk is of the event within this time",
     "time_unit": "of the time and the horizon: days, months or years",
     "competing": "values of the outcome after which the event cannot happen",
+    "competing_column": "the column with those values, if it is not the outcome's",
     "patient_id": "a patient's rows stay in one fold",
     "site": "the centre; never a predictor",
     "confirm": "columns to keep although a check objects",
@@ -195,7 +196,7 @@ def _note_lines(notes: list[Finding], columns: tuple[Column, ...]) -> list[str]:
 def _setting_lines(settings: dict[str, Any], dataset: DatasetConfig, questions: list[Finding]) -> list[str]:
     shown = {*_ALWAYS_SHOWN, *dataset.model_fields_set, *(_ANSWERED_BY.get(one.code) for one in questions)}
     if dataset.time:
-        shown |= {"horizon", "time_unit", "competing"}
+        shown |= {"horizon", "time_unit", "competing", "competing_column"}
     lines = []
     for key, value in settings.items():
         if key in shown and key not in ("drop", "columns"):

@@ -152,6 +152,8 @@ def _read_as_in_training(
     trained_on = source.manifest["config"]["dataset"]
     inherited = {key: trained_on[key] for key in ("target", "label", "count", "pretest")}
     inherited |= {key: trained_on.get(key) for key in ("time", "start")}
+    if trained_on.get("competing_column"):
+        inherited |= {key: trained_on[key] for key in ("competing", "competing_column")}
     inherited["notes"] = "The model was developed on {rows:,} rows of {title}.".format(
         **source.manifest["data"]
     )

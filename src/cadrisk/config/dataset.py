@@ -74,6 +74,7 @@ class DatasetConfig(Settings):
     horizon: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
     time_unit: str | None = None
     competing: Texts | None = None  # values of the outcome after which the event cannot happen
+    competing_column: str | None = None  # the column with those values, if it is not the outcome's
     blank_time: Literal["leave_out"] | None = None
     patient_id: str | None = None
     blank_id: Literal["above", "separate"] | None = None  # whose row it is if the patient number is blank
@@ -92,6 +93,8 @@ class DatasetConfig(Settings):
         for key in ("start", "horizon", "time_unit", "competing"):
             if getattr(self, key) and not self.time:
                 raise ValueError(f"{key} needs the time of follow-up: set dataset.time=COLUMN.")
+        if self.competing_column and not self.competing:
+            raise ValueError("competing_column needs the values that compete, as in dataset.competing=1.")
         if self.time and (self.count or len(self.grades) > 2):
             raise ValueError("follow-up needs an event, not grades. Name it with dataset.positive.")
         return self

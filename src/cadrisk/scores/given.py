@@ -9,7 +9,7 @@ from cadrisk.arrays import Array
 from cadrisk.cohort.cohort import Cohort
 from cadrisk.cohort.outcome import outcome_columns
 from cadrisk.cohort.questions import setting
-from cadrisk.cohort.times import time_columns
+from cadrisk.cohort.times import follow_up_columns
 from cadrisk.config.dataset import DatasetConfig
 from cadrisk.errors import UserError, counted
 from cadrisk.findings import stop
@@ -57,7 +57,7 @@ def given_risks(risk: str, cohort: Cohort, dataset: DatasetConfig, *, key: str) 
     table = cohort.table
     formula = _quoted(risk, table)
     _, names = _parse(formula)
-    outcomes = {*outcome_columns(table, dataset), *time_columns(table, dataset)}
+    outcomes = {*outcome_columns(table, dataset), *follow_up_columns(table, dataset)}
     if used := outcomes & set(map(table.find, names)):
         raise UserError(f"{key}: '{min(used)}' is part of the outcome, so no risk may be computed from it.")
     sources = [read_source(cohort, dataset, name, wanted_by=key) for name in names]

@@ -1,0 +1,58 @@
+"""Once the time of follow-up is known: the other outcomes of that follow-up, and their times."""
+
+import numpy as np
+import pandas as pd
+
+from cadrisk.arrays import Array
+from cadrisk.cohort.evidence import Values
+
+_FEWEST_ROWS = 15
+_BEYOND_CHANCE = 5  # times as many equal values as unrelated columns would have
+_NEARLY_ALL = 0.98
+_COMMON = 0.8  # a value that more rows have explains nothing
+_CLOSELY = 0.6  # a correlation of a yes/no column with a time, far above any risk factor's
+
+
+def times_that_end_with(time: Array, values: dict[str, Values]) -> list[str]:
+    """The numbers that often equal `time`, as both end at the last contact."""
+    distinct, counts = np.unique(time, return_counts=True)
+    telling = (time != distinct[counts.argmax()]) & (time > 0)  # the study's end may be any round number
+    return [
+        name
+        for name, column in values.items()
+        if column.is_number and _often_equal(time[telling], column.by_row[telling])
+    ]
+
+
+def events_of(times: list[str], time: Array, values: dict[str, Values]) -> list[str]:
+    """The columns of two values that say whether one of the other `times` ended with its event."""
+    flags = pd.DataFrame({name: column.by_row for name, column in values.items()})
+    flags = flags.loc[:, flags.nunique() == 2]
+    if not times or flags.columns.empty:
+        return []
+    last_contact = np.fmax.reduce([time, *(values[name].by_row for name in times)])
+    events = set()
+    for name in times:
+        other = pd.Series(values[name].by_row).where(lambda times: times > 0)  # 0: it came before the start
+        events |= _shared_by(other.to_numpy() < last_contact, flags)
+        correlations = flags.corrwith(other).abs()
+        if correlations.max() >= _CLOSELY:
+            events.add(correlations.idxmax())
+    return [name for name in flags if name in events]
+
+
+def _often_equal(first: Array, second: Array) -> bool:
+    equal = int((first == second).sum())
+    if equal < _FEWEST_ROWS:
+        return False
+    by_chance = (pd.Series(first).value_counts() * pd.Series(second).value_counts()).sum() / len(first)
+    return equal >= _BEYOND_CHANCE * by_chance
+
+
+def _shared_by(ended_early: Array, flags: pd.DataFrame) -> set[str]:
+    """A time that ends before the last contact ended with its event, so those rows agree on it."""
+    if ended_early.sum() < _FEWEST_ROWS:
+        return set()
+    agree = flags.eq(flags[ended_early].mode().iloc[0])
+    is_shared = (agree[ended_early].mean() >= _NEARLY_ALL) & (agree[~ended_early].mean() < _COMMON)
+    return set(flags.columns[is_shared])
