@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -9,7 +10,7 @@ from cadrisk import Run
 from cadrisk.engine import errands, tasks
 from cadrisk.engine.fingerprint import fingerprint
 from cadrisk.report import figures
-from helpers import QUICK, patients, run_file
+from helpers import QUICK, cohort_of, patients, run_file
 
 ANALYSES = ("analyses=[subgroups,importance,shap]", "analyses.subgroups.by=[ward]", "dataset.drop=[ward]")
 
@@ -109,3 +110,15 @@ def test_a_fingerprint_sees_the_last_digit_of_a_long_table():
     assert fingerprint(table) == fingerprint(other)
     other.loc[1000, "risk"] += 2e-17
     assert fingerprint(table) != fingerprint(other)
+
+
+def test_workers_know_what_censoring_depends_on():
+    table = patients(400)
+    left = np.random.default_rng(0).exponential(np.where(table.smoker == "yes", 2, 30))
+    event = np.where(table.cad, np.random.default_rng(1).uniform(0, 6, 400), 9)
+    table = table.assign(
+        cad=event <= np.minimum(left, 8), years=np.minimum(event, left).clip(0.01, 8).round(2)
+    )
+    settings = ("dataset.time=years", "dataset.horizon=5", "analyses=[decision_curve]", "engine.cache=false")
+    assert cohort_of(table, *settings).observed.censoring.is_modelled
+    assert finished(*settings, table=table) == finished(*settings, "engine.workers=2", table=table)

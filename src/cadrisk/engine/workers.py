@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from concurrent import futures
 from typing import Any
 
+import numpy as np
+
 from cadrisk.engine.fits import Data, FitError, Result
 from cadrisk.engine.planning import Task
 from cadrisk.engine.pool import Pool, usable_cores
@@ -23,6 +25,11 @@ _MOST_PER_CORE = 4
 
 def _failed(task: Task) -> Results:
     return dict.fromkeys(task.keys, FitError("its worker died again and again; it may need more memory"))
+
+
+def _for_learners(data: Data) -> Data:
+    """It travels with each task, so it leaves behind what only the metrics need."""
+    return data.take(np.arange(len(data.X)))
 
 
 class LocalWorkers:
@@ -44,6 +51,7 @@ class LocalWorkers:
         if self.count == 1 or little:
             yield from ((task, run_task(data[task.data_key], task)) for task in tasks)
         else:
+            data = {key: _for_learners(table) for key, table in data.items()}
             running = {self._threads.submit(self._run, data[task.data_key], task): task for task in tasks}
             yield from ((running[done], done.result()) for done in futures.as_completed(running))
 

@@ -3,7 +3,7 @@
 Its questions are "an event by this time?", for the horizon and then for earlier times.
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -113,8 +113,8 @@ class FollowUp(Observed):
         return {"outcome": self.status[rows], "time": self.time[rows], "weight": self.answers()[1][rows]}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A worker only ever takes rows of it."""
-        return self.of, (self.time, self.status, self.horizon)
+        """Without what it has worked out, which can be large."""
+        return type(self), tuple(getattr(self, one.name) for one in fields(self) if one.init)
 
     @property
     def _scored_rows(self) -> Array:
