@@ -81,6 +81,9 @@ def interpret(
         roles[date_column] = "date"
     certain = [*dataset.confirm, *withheld, *(column.name for column in fixed or ())]
     identifiers, settled, unmasked = _examine_values(selection, dataset, predictors, roles, certain)
+    can_leak = fixed is None and is_learned_from
+    if dataset.time and not can_leak:
+        unmasked = [finding for finding in unmasked if finding.code != "follow_up"]
     findings += unmasked
 
     predictors = {column: cells for column, cells in predictors.items() if column.name not in settled}
@@ -100,7 +103,7 @@ def interpret(
     if not (dataset.shipped or dataset.download or selection.outcome_is_guessed):
         X, recognised = check_against_uci(columns, X, selection, dataset)
         findings += recognised
-    if fixed is None and is_learned_from:
+    if can_leak:
         findings += check_leaks(columns, X, selection, patient, dataset)
 
     centres = [name for name, role in roles.items() if role == "centre"]

@@ -8,8 +8,6 @@ from cadrisk.cohort.evidence import Values
 
 _FEWEST_ROWS = 15
 _BEYOND_CHANCE = 5  # times as many equal values as unrelated columns would have
-_NEARLY_ALL = 0.98
-_COMMON = 0.8  # a value that more rows have explains nothing
 _CLOSELY = 0.6  # a correlation of a yes/no column with a time, far above any risk factor's
 
 
@@ -33,11 +31,13 @@ def events_of(times: list[str], time: Array, values: dict[str, Values]) -> list[
     last_contact = np.fmax.reduce([time, *(values[name].by_row for name in times)])
     events = set()
     for name in times:
-        other = pd.Series(values[name].by_row).where(lambda times: times > 0)  # 0: it came before the start
-        events |= _shared_by(other.to_numpy() < last_contact, flags)
-        correlations = flags.corrwith(other).abs()
-        if correlations.max() >= _CLOSELY:
-            events.add(correlations.idxmax())
+        other = pd.Series(values[name].by_row)
+        other = other[other > 0]  # at 0, it came before the start
+        # A time ends before the last contact through its event. The latest time is merely short after it.
+        for witness in (other < last_contact[other.index], other):
+            with np.errstate(invalid="ignore", divide="ignore"):
+                correlations = flags.corrwith(witness.astype(float)).abs()
+            events |= set(flags.columns[correlations >= _CLOSELY])
     return [name for name in flags if name in events]
 
 
@@ -47,12 +47,3 @@ def _often_equal(first: Array, second: Array) -> bool:
         return False
     by_chance = (pd.Series(first).value_counts() * pd.Series(second).value_counts()).sum() / len(first)
     return equal >= _BEYOND_CHANCE * by_chance
-
-
-def _shared_by(ended_early: Array, flags: pd.DataFrame) -> set[str]:
-    """A time that ends before the last contact ended with its event, so those rows agree on it."""
-    if ended_early.sum() < _FEWEST_ROWS:
-        return set()
-    agree = flags.eq(flags[ended_early].mode().iloc[0])
-    is_shared = (agree[ended_early].mean() >= _NEARLY_ALL) & (agree[~ended_early].mean() < _COMMON)
-    return set(flags.columns[is_shared])
