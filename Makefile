@@ -34,12 +34,12 @@ regression: $(VENV)/.base
 baseline: $(VENV)/.base
 	$(BIN)/python benchmarks/regression.py --update $(ARGS)
 
-bench: $(VENV)/.dev
+bench: $(VENV)/.bench
 	$(BIN)/python benchmarks/bench.py $(ARGS)
 
-bench-automl: $(VENV)/.dev
+bench-automl: $(VENV)/.bench
 	$(PYTHON) -m venv .venv-autogluon
-	.venv-autogluon/bin/python -m pip install --quiet "autogluon.tabular[lightgbm,catboost]==1.6.*" xgboost-cpu
+	.venv-autogluon/bin/python -m pip install --quiet "autogluon.tabular[lightgbm,catboost,fastai]==1.6.*" xgboost-cpu
 	AUTOGLUON_PYTHON="$(CURDIR)/.venv-autogluon/bin/python" $(BIN)/python benchmarks/bench.py autogluon
 
 install: $(VENV)/.base
@@ -60,4 +60,8 @@ $(VENV)/.base: pyproject.toml requirements.lock
 
 $(VENV)/.dev: $(VENV)/.base
 	$(INSTALL) --editable ".[dev,cluster]"
+	touch $@
+
+$(VENV)/.bench: $(VENV)/.dev
+	$(INSTALL) --editable ".[bench]"
 	touch $@

@@ -5,22 +5,35 @@ import sys
 import tempfile
 from contextlib import chdir
 
-import automl
 import checks
 import commands
+import default_model
+import everyday
 import explaining
+import exports
 import fitting
+import follow_up
+import imputation
 import intervals
 import measure
+import racing
+import selection
 from cadrisk.config.locations import data_folder
 
-DEFAULT = [
-    *(fitting.grid, fitting.ten_models, fitting.families, fitting.stack, intervals.bootstrap),
+SPEED = [
+    *(fitting.grid, fitting.separate_folds, fitting.catboost, fitting.ten_models),
+    *(fitting.families, fitting.stack, selection.lasso_speed, imputation.imputation_speed),
+    *(everyday.everyday, exports.exports, intervals.bootstrap),
     *(commands.warm_cache, commands.predict, commands.start_up, commands.explanations),
     *(explaining.pdp, explaining.sampling_shap, explaining.lime_stability),
-    *(commands.rows, commands.columns, intervals.coverage, checks.checks),
+    *(commands.rows, commands.columns, follow_up.follow_up_at_scale),
 ]
-BENCHMARKS = {function.__name__: function for function in [*DEFAULT, automl.autogluon]}
+ACCURACY = [
+    *(checks.checks, follow_up.follow_up, selection.selection, imputation.imputation),
+    *(racing.search_accuracy, default_model.default_model, intervals.coverage, intervals.follow_up_coverage),
+]
+DEFAULT = [*SPEED, *ACCURACY]
+BENCHMARKS = {function.__name__: function for function in [*DEFAULT, default_model.autogluon]}
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - BENCHMARKS.keys():

@@ -12,6 +12,8 @@ from cadrisk.plots.drawing import forest
 from cadrisk.stats.metrics import find_metric
 from cadrisk.words import in_words, with_interval
 
+_MOST_SCORES_TOLD = 3
+
 
 def analyse(evaluation: Evaluation, simple: str | None) -> Section | None:
     sides = {name: Side(evaluation.labels[name], repeats) for name, repeats in evaluation.predictions.items()}
@@ -21,7 +23,7 @@ def analyse(evaluation: Evaluation, simple: str | None) -> Section | None:
     k_fold = isinstance(evaluation, Study) and evaluation.config.validation.scheme == "nested"
     pairs = [(first, other) for other in sides.values()]
     table = with_verdicts(paired_differences(pairs, evaluation.observed, evaluation.bootstrap, k_fold=k_fold))
-    rival = sides.get(str(simple)) or next(iter(sides.values()))
+    rival = simple if simple in sides else next(iter(sides))
 
     text = [
         f"Differences are paired, and tested by {method(k_fold=k_fold)}, with Holm's correction over the "
@@ -30,8 +32,15 @@ def analyse(evaluation: Evaluation, simple: str | None) -> Section | None:
     ]
     caption = "The first model minus each other one. Intervals are not widened for the number of pairs."
     exhibits = [_each_model(evaluation), Exhibit("comparison", caption, table)]
-    summary = _verdict(table[table["against"] == rival.label], rival.label)
-    return Section("Model comparison", text, exhibits, summary=[summary])
+    given = [name for name in sides if name in evaluation.cohort.scores]
+    summary = []
+    for name in dict.fromkeys([rival, *given[:_MOST_SCORES_TOLD]]):
+        label = evaluation.labels[name]
+        summary.append(_verdict(table[table["against"] == label], label))
+        if name in given:
+            ratio = with_interval(evaluation.metric(name, "observed_expected"))
+            summary.append(f"That score's observed:expected is {ratio} in these patients.")
+    return Section("Model comparison", text, exhibits, summary=summary)
 
 
 def _each_model(evaluation: Evaluation) -> Exhibit:
@@ -61,5 +70,5 @@ def _verdict(rows: pd.DataFrame, rival: str) -> str:
         elif row.ruled_out:
             excluded.append(f"On {label}, the data rule out its {row.ruled_out}.")
     verdict = f"It is {in_words(decided)} than" if decided else "These data cannot tell it apart from"
-    opening = f"{verdict} the alternative, {rival}. The differences are {in_words(differences)}."
+    opening = f"{verdict} {rival}. The differences are {in_words(differences)}."
     return " ".join([opening, *excluded])

@@ -37,8 +37,8 @@ def analyse(study: Study, refitter: Refitter) -> Section:
 
     first = study.primary if study.primary in equations else _best(study, list(equations))
     equations = {first: equations[first]} | equations
-    opening = [*lacking, *_cost(study, first)]
-    opening.append("Each equation was checked against its model's own risks, to six decimals.")
+    checked = "Each equation was checked against its model's own risks, to six decimals."
+    opening = [checked, *lacking] if first == study.primary else [*lacking, *_cost(study, first), checked]
     text = [" ".join(opening), " ".join(reading_terms(list(equations.values())))]
     drawn = next((name for name, equation in equations.items() if has_nomogram(equation)), None)
     exhibits: list[Exhibit] = []

@@ -68,7 +68,7 @@ class _Draft:
         patients, design, *_ = _SENTENCE_END.split(self.report.sections["methods"].text[0])
         document.placeholder("the setting and the dates", lead="Setting")
         document.prose(f"{patients} {design}", lead="Methods")
-        results = [*self._who[:2], *self._performance[:_SENTENCES_IN_THE_ABSTRACT]]
+        results = [self._who[1], *self._performance[:_SENTENCES_IN_THE_ABSTRACT]]
         document.prose(" ".join(results), lead="Results")
         document.placeholder("what the results mean for practice and research", lead="Conclusions")
         document.heading("Introduction")

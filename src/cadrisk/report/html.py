@@ -5,6 +5,7 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from cadrisk.report.evidence import HOW_TO_READ
 from cadrisk.report.figures import Drawing
 from cadrisk.report.report import Report
 from cadrisk.report.tables import readable
@@ -36,4 +37,6 @@ def _page(report: Report, drawings: dict[str, Drawing]) -> str:
     templates = Environment(
         loader=PackageLoader("cadrisk.report"), autoescape=True, undefined=StrictUndefined
     )
-    return templates.get_template("report.html").render(**vars(report), images=images, readable=readable)
+    return templates.get_template("report.html").render(
+        **vars(report), images=images, readable=readable, how_to_read=HOW_TO_READ
+    )

@@ -90,8 +90,12 @@ def _preparation(study: Study) -> Iterator[str]:
         for sentence, part in _steps_of(recipe, study.labels[name]).items():
             had_it[sentence].append(part)
     everyone = [study.labels[name] for name in recipes]
-    for sentence, who in sorted(had_it.items(), key=lambda pair: pair[1] != everyone):
-        yield sentence if who == everyone else f"For {in_words(who)}, {sentence[0].lower()}{sentence[1:]}"
+    yield from (sentence for sentence, who in had_it.items() if who == everyone)
+    clauses: dict[str, list[str]] = defaultdict(list)
+    for sentence, who in had_it.items():
+        if who != everyone:
+            clauses[in_words(who)].append(sentence[0].lower() + sentence[1:-1])
+    yield from (f"For {who}, {'; '.join(theirs)}." for who, theirs in clauses.items())
     steps = [step for recipe in recipes.values() for learner in recipe.learners() for step in learner.steps]
     if not any(isinstance(step, Resample) for step in steps):
         yield "No resampling was used."

@@ -37,7 +37,13 @@ def performance(evaluation: Evaluation) -> Section:
         name = f"performance_{len(exhibits) + 1}" if exhibits else "performance"
         caption = "Performance in patients that the model had not seen, with 95% intervals."
         exhibits.append(Exhibit(name, caption, pd.DataFrame(columns)))
-    return Section("Performance", [], exhibits)
+    text = []
+    if evaluation.cohort.times:
+        text.append(
+            f"These and all later results are at {evaluation.cohort.outcome.time_span()}, with weights that "
+            "make up for censoring."
+        )
+    return Section("Performance", text, exhibits)
 
 
 def published(evaluation: Evaluation) -> Section | None:

@@ -11,18 +11,11 @@ from cadrisk.evaluation.evaluation import Evaluation
 from cadrisk.findings import Finding
 from cadrisk.outcomes.follow_up import FollowUp
 from cadrisk.report.concerns import concerns
-from cadrisk.report.evidence import calibration_evidence, scheme_of
+from cadrisk.report.evidence import WHERE, about_calibration, figures_of, scheme_of
 from cadrisk.stats.survival import CENSORED, median_follow_up, observed_risk
 from cadrisk.words import with_interval
 
 _BASELINES = ("comparison", "clinical_scores", "added_value")
-_WHERE = {
-    "nested": "In cross-validation",
-    "holdout": "In held-out patients",
-    "by_site": "Pooled over the centres left out, which mixes their prevalences",
-    "temporal": "In patients seen after the training period",
-    "external": "In these patients",
-}
 
 
 def summarise(
@@ -89,7 +82,7 @@ def _follow_up(cohort: Cohort, observed: FollowUp) -> str:
     median = median_follow_up(observed.time, observed.status)
     if np.isnan(median):
         return sentence
-    return f"Median follow-up is {cohort.outcome.time_span(float(f'{median:.3g}'))}. {sentence}"
+    return f"Median follow-up is {cohort.outcome.time_span(float(f'{median:.4g}'))}. {sentence}"
 
 
 def _performance(evaluation: Evaluation) -> Iterator[str]:
@@ -97,7 +90,7 @@ def _performance(evaluation: Evaluation) -> Iterator[str]:
         return with_interval(evaluation.metric(evaluation.primary, metric), form, lead)
 
     outcome = evaluation.cohort.outcome
-    opening = f"{_WHERE[scheme_of(evaluation)]}, the model ({evaluation.primary_label})"
+    opening = f"{WHERE[scheme_of(evaluation)]}, the model ({evaluation.primary_label})"
     if outcome.graded:
         kappa = shown("quadratic_kappa", lead="95% CI ")
         yield f"{opening} agrees with the observed grade with a quadratic kappa of {kappa}."
@@ -106,22 +99,9 @@ def _performance(evaluation: Evaluation) -> Iterator[str]:
     auc = shown("roc_auc", lead="95% CI ")
     if outcome.horizon:
         auc += f" at {outcome.time_span()} and a C-index of {shown('c_index')}"
-    yield f"{opening} has an AUC of {auc}, where 0.5 is a coin toss and 1 is perfect."
+    yield f"{opening} has an AUC of {auc}."
     yield (
         f"At its threshold it finds {shown('recall', '.0%')} of the patients with the outcome and clears "
         f"{shown('specificity', '.0%')} of those without."
     )
-
-    evidence = calibration_evidence(evaluation)
-    if "observed_expected" in evidence:
-        yield (
-            f"Its calibration slope is {shown('calibration_slope')} and observed:expected is "
-            f"{shown('observed_expected')}; both are 1 when the risks can be taken at face value."
-        )
-    elif "calibration_slope" in evidence:
-        yield (
-            f"Its calibration slope is {shown('calibration_slope')}, where 1 means that its risks are "
-            "neither too extreme nor too moderate. Whether their level is right shows only in other patients."
-        )
-    elif scheme_of(evaluation) != "by_site":
-        yield "The signal is too weak for this validation to say whether its risks are calibrated."
+    yield from about_calibration(scheme_of(evaluation), figures_of(evaluation))

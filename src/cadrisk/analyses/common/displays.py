@@ -100,10 +100,7 @@ def calibration_points(
 
 
 def which_question(evaluation: Evaluation) -> list[str]:
-    """A sentence for the analyses that ask a yes/no question of an outcome that is more than that."""
-    outcome = evaluation.cohort.outcome
-    if outcome.graded:
+    """A sentence for the analyses that ask a yes/no question of grades."""
+    if evaluation.cohort.outcome.graded:
         return ["The outcome here is any disease against none."]
-    if outcome.horizon:
-        return [f"The outcome here is {outcome.label}, with weights that make up for censoring."]
     return []

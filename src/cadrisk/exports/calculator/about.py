@@ -6,17 +6,18 @@ import pandas as pd
 
 from cadrisk.errors import counted
 from cadrisk.outcomes.follow_up import QUESTIONS
+from cadrisk.report.evidence import (
+    HOW_TO_READ,
+    INTERNAL,
+    ONLY_INTERNAL,
+    WHERE,
+    Figure,
+    about_calibration,
+    alarms,
+)
 from cadrisk.store.models import SavedModel
 from cadrisk.store.runs import Run
 from cadrisk.words import in_words, with_interval
-
-_TESTS = {
-    "nested": "In cross-validation",
-    "holdout": "In held-out patients",
-    "by_site": "Pooled over centres that were left out in turn",
-    "temporal": "In patients seen after the training period",
-}
-_INTERNAL_TESTS = ("nested", "holdout")
 
 
 def title(saved: SavedModel) -> str:
@@ -52,11 +53,11 @@ def about(run: Run, saved: SavedModel) -> dict[str, list[str]]:
 
 def cautions(run: Run, saved: SavedModel) -> Iterator[str]:
     """What nobody should have to scroll down for."""
-    auc, *ratios = _auc_and_calibration(saved, _estimates(run, saved))
-    if not auc["low"] > 0.5:
-        yield "In validation, this model was not shown to do better than chance."
-    if any(ratio["low"] > 1 or ratio["high"] < 1 for ratio in ratios):
-        yield "In validation, its risks were off. They need recalibrating before use."
+    return alarms(_scheme(run), _figures(saved, _estimates(run, saved)))
+
+
+def _scheme(run: Run) -> str:
+    return run.manifest["config"]["validation"]["scheme"]
 
 
 def _estimates(run: Run, saved: SavedModel) -> pd.DataFrame:
@@ -65,9 +66,9 @@ def _estimates(run: Run, saved: SavedModel) -> pd.DataFrame:
     return of_model.set_index("metric")[["estimate", "low", "high"]]
 
 
-def _auc_and_calibration(saved: SavedModel, estimates: pd.DataFrame) -> list[pd.Series]:
+def _figures(saved: SavedModel, estimates: pd.DataFrame) -> Figure:
     ending = "_grade_1" if saved.outcome.graded else ""
-    return [estimates.loc[name + ending] for name in ("roc_auc", "calibration_slope", "observed_expected")]
+    return lambda metric: tuple(estimates.loc[metric + ending])
 
 
 def _flow(run: Run) -> dict[str, int]:
@@ -101,18 +102,16 @@ def _cohort(run: Run) -> Iterator[str]:
 
 
 def _validation(run: Run, saved: SavedModel, estimates: pd.DataFrame) -> Iterator[str]:
-    scheme = run.manifest["config"]["validation"]["scheme"]
-    auc, slope, observed_expected = _auc_and_calibration(saved, estimates)
-    yield f"{_TESTS[scheme]}, its AUC was {with_interval(auc)}, where 0.5 is a coin toss and 1 is perfect."
+    scheme = _scheme(run)
+    figure = _figures(saved, estimates)
+    yield f"{WHERE[scheme]}, its AUC is {with_interval(figure('roc_auc'))}."
     if saved.outcome.graded:
         kappa = with_interval(estimates.loc["quadratic_kappa"], lead="")
-        yield f"Its likeliest grade agreed with the observed one with a quadratic kappa of {kappa}."
-    yield (
-        f"Its calibration slope was {with_interval(slope, lead='')} and observed:expected was "
-        f"{with_interval(observed_expected, lead='')}. Both are 1 when risks can be taken at face value."
-    )
-    if scheme in _INTERNAL_TESTS:
-        yield "This validation is internal. Models usually do less well in another hospital."
+        yield f"Its likeliest grade agrees with the observed one with a quadratic kappa of {kappa}."
+    yield from about_calibration(scheme, figure)
+    yield HOW_TO_READ
+    if scheme in INTERNAL:
+        yield ONLY_INTERNAL
 
 
 def _threshold(run: Run, saved: SavedModel, estimates: pd.DataFrame) -> Iterator[str]:
