@@ -1,5 +1,6 @@
 """The work that follows the fits: statistics, analyses and figures. It shares the fits' workers and cache."""
 
+import gc
 import pickle
 import time
 import traceback
@@ -97,3 +98,5 @@ def _do(function: Callable[..., Any], *arguments: Any) -> Done:
     except Exception as error:
         reason = f"{type(error).__name__}: {error}"
         return Done(error=reason, trace=traceback.format_exc(), seconds=time.perf_counter() - start)
+    finally:
+        gc.collect(generation=1)  # a figure is few objects, but they hold its pixels and each other

@@ -92,11 +92,13 @@ class Sample:
         fold = self.predicted.fold * self.predicted.is_scored_by_fold
         return [np.flatnonzero(fold == number) for number in np.unique(fold)]
 
-    @cached_property
+    @property
     def folds(self) -> list["Sample"]:
-        """Those sets as samples."""
-        if len(self.ranked_together) < 2:
-            return [self]
+        """Those sets as samples. One that kept a list of itself would hold its memory until a collection."""
+        return [self] if len(self.ranked_together) < 2 else self._several_folds
+
+    @cached_property
+    def _several_folds(self) -> list["Sample"]:
         if self.drawn_from is None:
             return [self.take(rows) for rows in self.ranked_together]
         pairs = zip(self.drawn_from.folds, self.ranked_together, strict=True)
