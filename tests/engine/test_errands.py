@@ -85,11 +85,11 @@ def test_other_software_is_never_served_a_stale_section(no_figures, monkeypatch)
 
 def test_a_new_font_draws_the_figures_again(monkeypatch):
     def render(exhibit):
-        return figures.Drawing(figures._fonts()[0].encode(), b"", 1)
+        return figures.Drawing(figures.installed_fonts()[0].encode(), b"", 1)
 
     monkeypatch.setattr(figures, "render", render)
     finished("analyses=[calibration]")
-    monkeypatch.setattr(figures, "_fonts", lambda: ["New"])
+    monkeypatch.setattr(figures, "installed_fonts", lambda: ["New"])
     assert finished("analyses=[calibration]")[1]["calibration.png"] == b"New"
 
 

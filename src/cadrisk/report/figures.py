@@ -6,18 +6,14 @@ import re
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 from cadrisk.analyses.common.section import Exhibit, Section
 from cadrisk.engine.errands import Done, Errands
 from cadrisk.engine.fingerprint import fingerprint
+from cadrisk.report.fonts import installed_fonts, quick_fonts
 
 DPI = 300
-_FALLBACK_FONTS = (
-    *("Noto Sans CJK SC", "Noto Sans CJK JP", "Microsoft YaHei", "PingFang SC", "Arial Unicode MS"),
-    *("WenQuanYi Zen Hei", "Noto Sans"),
-)
 _MISSING_GLYPH = re.compile(r"Glyph (\d+) .* missing")
 
 
@@ -40,7 +36,7 @@ class Figures:
     def start(self, section: Section) -> None:
         for exhibit in section.exhibits:
             if exhibit.draw:
-                key = fingerprint(exhibit.draw, exhibit.table, _fonts())
+                key = fingerprint(exhibit.draw, exhibit.table, installed_fonts())
                 self._started[exhibit.name] = self.errands.start(render, exhibit, key=key)
 
     def failures(self) -> list[str]:
@@ -81,18 +77,9 @@ def render(exhibit: Exhibit) -> Drawing:
     return Drawing(png.getvalue(), pdf.getvalue(), figure.get_figwidth(), undrawable)
 
 
-@cache
-def _fonts() -> list[str]:
-    logging.getLogger("matplotlib").setLevel(logging.ERROR)
-    from matplotlib.font_manager import get_font_names
-
-    installed = get_font_names()
-    return ["DejaVu Sans", *(font for font in _FALLBACK_FONTS if font in installed)]
-
-
 def _style() -> dict[str, Any]:
     return {
-        "font.family": _fonts(),
+        "font.family": quick_fonts(),
         "font.size": 9,
         "text.parse_math": False,  # a name with dollar signs is text
         "axes.titlesize": 9,
