@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from matplotlib.figure import Figure
 
 from cadrisk.report.figures import Drawing
 from helpers import QUICK, cadrisk, patients
@@ -25,6 +26,17 @@ def _own_folder(tmp_path, monkeypatch):
 def no_figures(monkeypatch):
     """Drawing takes most of a small run's time."""
     monkeypatch.setattr("cadrisk.report.figures.render", lambda exhibit: Drawing(b"", b"", 1))
+
+
+@pytest.fixture
+def sketched_figures(monkeypatch):
+    """Each plot's own code runs, and can fail, but nothing is laid out or saved."""
+
+    def sketch(exhibit):
+        exhibit.draw(Figure(layout="constrained"), exhibit.table)
+        return Drawing(b"", b"", 1)
+
+    monkeypatch.setattr("cadrisk.report.figures.render", sketch)
 
 
 @pytest.fixture

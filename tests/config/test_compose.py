@@ -45,7 +45,9 @@ def test_every_file_of_a_group_composes(group):
 
 
 def test_every_analysis_file_fits_its_module():
-    cohort, analyses = cohort_of(patients()), config(f"analyses=[{','.join(FILES('analyses'))}]").analyses
+    cohort = cohort_of(patients())
+    every = f"analyses=[{','.join(FILES('analyses'))}]"
+    analyses = config(every, "analyses.added_value.markers=[st]").analyses
     assert all(callable(prepare(name, options, cohort)) for name, options in analyses.items())
 
 

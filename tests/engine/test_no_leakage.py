@@ -10,6 +10,7 @@ from cadrisk.folds.schemes import Scheme
 from helpers import LIGHT, QUICK, develop, estimate, graded, patients, read, run_file, small
 
 TUNED = ("models=[logistic]", "models.logistic.grid.C=[0.003,0.03,0.3,3]")
+UNTUNED = ("decision.calibration=none", "decision.threshold=0.5", "validation.scoring=pooled")
 PROCEDURES = {
     "tuning and Youden": TUNED,
     "separate inner folds": (*TUNED, "validation.inner=3"),
@@ -99,7 +100,7 @@ def test_noise_scores_near_a_half_with_smote(model):
         noise = (
             pd.DataFrame(random.normal(size=(600, 10))).add_prefix("x").assign(cad=random.random(600) < 0.2)
         )
-        run_file(noise, *small(model), *LIGHT, "augmentation=smote", "decision.calibration=none", into=folder)
+        run_file(noise, *small(model), *LIGHT, "augmentation=smote", *UNTUNED, into=folder)
         aucs.append(estimate(folder, "roc_auc"))
     assert np.mean(aucs) == pytest.approx(0.5, abs=0.04)
 

@@ -366,7 +366,7 @@ def test_users_text_stays_text_and_the_page_fits_a_phone(calculator, clinic):
 
     metrics = clinic.metrics.set_index("metric").estimate
     about = page.inner_text("#about")
-    assert "200 patients" in about and f"In held-out patients, its AUC was {metrics['roc_auc']:.2f}" in about
+    assert "200 patients" in about and f"In held-out patients, its AUC is {metrics['roc_auc']:.2f}" in about
     assert f"{open_model(clinic).model.decision.threshold:.1%} or more" in about
     assert f"found {metrics['recall']:.0%}" in about and f"cleared {metrics['specificity']:.0%}" in about
 

@@ -6,13 +6,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import cadrisk as api
 from helpers import LIGHT, read, refitter_of, run_file
 
 HORIZON = 5
 FOLLOWED = ("dataset.time=years", f"dataset.horizon={HORIZON}", "dataset.positive=1")
-PATIENTS = 6000
+PATIENTS = 4096
 ONE_SPLIT = ("validation=holdout", "validation.inner=2", "decision.threshold=0.2")
 
 
@@ -25,13 +26,14 @@ class World:
 
     def cohort(self):
         """The table, and the share who have the event by the horizon, seen or not."""
-        random = np.random.default_rng(0)
-        x = random.normal(size=PATIENTS)
-        male = random.integers(0, 2, PATIENTS)
+        # Evenly spread draws, as chance alone would move the observed risk of so few by about 0.007.
+        draws = stats.qmc.Sobol(5, rng=0).random(PATIENTS).T
+        x = stats.norm.ppf(draws[0])
+        male = (draws[1] < 0.5).astype(int)
         shape = np.where(male, 0.5, 2.5) if self.crossing else 1
-        event = HORIZON * (random.exponential(size=PATIENTS) / (0.13 * np.exp(0.8 * x))) ** (1 / shape)
-        death = random.exponential(size=PATIENTS) / max(self.death_rate, 1e-9) / np.exp(0.5 * x)
-        left = random.uniform(0, self.longest, PATIENTS) / np.exp(self.leaving_with_risk * x)
+        event = HORIZON * (-np.log(draws[2]) / (0.13 * np.exp(0.8 * x))) ** (1 / shape)
+        left = self.longest * draws[3] / np.exp(self.leaving_with_risk * x)
+        death = -np.log(draws[4]) / max(self.death_rate, 1e-9) / np.exp(0.5 * x)
         ends = np.array([left, event, death])
         table = pd.DataFrame({"x": x, "male": male, "years": ends.min(axis=0), "cad": ends.argmin(axis=0)})
         return table, np.mean((event <= HORIZON) & (event < death))
@@ -50,8 +52,9 @@ WORLDS = {
 def test_the_mean_risk_is_the_true_one(name):
     world = WORLDS[name]
     table, truth = world.cohort()
-    settings = [*FOLLOWED, *ONE_SPLIT, "validation.test_size=0.7"]
+    settings = [*FOLLOWED, *ONE_SPLIT, "validation.test_size=0.9"]
     settings += ["models.recommended.members.logistic_spline.grid.C=[1]", "models.cox.grid.C=[1]"]
+    settings.append("models.recommended.members.random_boosting.grid.n_estimators=[200]")
     if world.death_rate:
         settings.append("dataset.competing=2")
     refitter = refitter_of(table, *settings)
@@ -82,7 +85,13 @@ def test_the_mean_risk_in_smart_is_kaplan_meiers(reference):
     path = reference("follow-up/smart.csv")
     assert (
         run_file(
-            path, "dataset.time=TEVENT", "dataset.horizon=1826", *LIGHT, *ONE_SPLIT, target="EVENT"
+            path,
+            "dataset.time=TEVENT",
+            "dataset.horizon=1826",
+            *LIGHT,
+            *ONE_SPLIT,
+            "validation.test_size=0.5",
+            target="EVENT",
         ).status
         == 0
     )

@@ -10,6 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 from cadrisk.config.catalogue import Catalogue
 from helpers import LIGHT, QUICK, cadrisk, estimate, graded, patients, read, run_file, small
+from regressions import TIME, followed
 
 ODD = ["<script>alert(1)</script>", "=1+1", "$x^$", "a/b", "age<65", "${x}", "年龄"]
 EVERY_ANALYSIS = (
@@ -128,7 +129,7 @@ def test_every_analysis_keeps_odd_names_as_text_and_shows_no_identifier():
     assert "$x^$" in set(read("run/tables/shap_bar_xgboost.csv").predictor)
 
 
-def test_every_analysis_takes_grades():
+def test_every_analysis_takes_grades(sketched_figures):
     done = run_file(
         graded(), *LIGHT, "models=[ordinal_logistic,logistic]", "dataset.grades=[0,1,2]", *EVERY_ANALYSIS
     )
@@ -140,7 +141,15 @@ def test_every_analysis_takes_grades():
     )
 
 
-def test_leaving_centres_out_leads_with_them_and_shows_a_centre_of_one_class():
+def test_every_analysis_takes_follow_up(sketched_figures):
+    settings = (*TIME, "dataset.competing=2", "dataset.columns.chol.modifiable=true")
+    done = run_file(followed(competing=True), *LIGHT, "models=[cox,logistic]", *settings, *EVERY_ANALYSIS)
+    assert done.status == 0, done.stderr
+    assert "Aalen-Johansen" in Path("run/report.html").read_text("utf-8")
+    assert "Censored earlier" in set(read("run/tables/box_plots.csv").outcome)
+
+
+def test_leaving_centres_out_leads_with_them_and_shows_a_centre_of_one_class(sketched_figures):
     table = patients(300).assign(centre=np.arange(300) % 3)
     table.loc[table.index[table.cad == 1][:12], "centre"] = 3
     assert (
@@ -169,7 +178,7 @@ def test_the_report_says_when_models_cannot_be_told_apart():
     assert "cannot tell it apart" in Path("run/report.html").read_text("utf-8")
 
 
-def test_the_audit_inflates_noise_only_in_the_wrong_order_and_keeps_that_apart():
+def test_the_audit_inflates_noise_only_in_the_wrong_order_and_keeps_that_apart(sketched_figures):
     random = np.random.default_rng(0)
     noise = pd.DataFrame(random.normal(size=(300, 8))).add_prefix("x").assign(cad=random.random(300) < 0.25)
     audit = (
@@ -206,7 +215,7 @@ AWKWARD = {
 
 @pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 @pytest.mark.parametrize("cohort", AWKWARD)
-def test_the_default_analyses_cope_with_an_awkward_cohort(cohort):
+def test_the_default_analyses_cope_with_an_awkward_cohort(cohort, sketched_figures):
     done = run_file(AWKWARD[cohort](), *small("recommended", "logistic"), *LIGHT[1:])
     assert done.status == 0, done.stderr
     assert " nan" not in Path("run/report.html").read_text("utf-8")

@@ -103,6 +103,8 @@ def explain(error: ValidationError, prefix: str = "") -> str:
     place = ".".join([prefix, *keys]).strip(".") or "Config"
     if first["type"] == "value_error":
         return f"{place}: {first['ctx']['error']}"
+    if first["type"] == "too_short":
+        return f"{place} is empty. List at least one."
     message = f"{place}: {first['msg']}"
     if "literal[" in str(first["loc"][-1:]) and others:
         message += f" or a number ({others[0]['msg'].lower()})"
