@@ -1,5 +1,7 @@
 """Rerun the headline experiments with the cache off, and compare them with baseline.json.
 
+The baseline guards the predictions. Its AUCs are pooled over the folds, whichever way an experiment scores.
+
 Usage: regression.py [--update] [EXPERIMENT ...]
 """
 
@@ -27,7 +29,8 @@ CASES = {
 def measure(experiment):
     with tempfile.TemporaryDirectory() as folder:
         settings = (f"experiment={experiment}", *CASES[experiment], "analyses=[]", "engine.cache=false")
-        metrics = cadrisk.run(*settings, folder=folder).metrics.set_index("metric").estimate
+        run = cadrisk.run(*settings, "validation.scoring=pooled", folder=folder)
+        metrics = run.metrics.set_index("metric").estimate
     return {name: round(float(metrics[name]), 4) for name in TOLERANCES if name in metrics}
 
 
