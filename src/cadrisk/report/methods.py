@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from cadrisk.analyses.common.section import Section
+from cadrisk.engine.race import CLEARLY_BEHIND
 from cadrisk.errors import counted
 from cadrisk.evaluation.evaluation import Evaluation
 from cadrisk.evaluation.study import Study
@@ -158,18 +159,27 @@ def _models(study: Study) -> Iterator[str]:
 
     learners = [learner for recipe in recipes.values() for learner in recipe.learners()]
     if tuned := [learner for learner in learners if any(len(values) > 1 for values in learner.grid.values())]:
-        yield _tuning(study, with_scores=any(learner.scale == "score" for learner in tuned))
+        yield from _tuning(study, with_scores=any(learner.scale == "score" for learner in tuned))
 
 
-def _tuning(study: Study, *, with_scores: bool) -> str:
+def _tuning(study: Study, *, with_scores: bool) -> Iterator[str]:
     search = study.config.search
-    how = "grid search"
-    if search.method == "bayes":
-        how = f"Bayesian search with {search.trials} trials between their extremes"
+    how = {
+        "grid": "grid search",
+        "race": "racing",
+        "bayes": f"Bayesian search with {search.trials} trials between their extremes",
+    }[search.method]
     metric = _IN_TEXT.get(search.metric) or find_metric(search.metric).label
     if with_scores and search.metric in ("log_loss", "brier"):
         metric += " (ROC-AUC for models that give a score)"
-    return f"The settings in parentheses were chosen by {how} on the inner {metric}."
+    yield f"The settings in parentheses were chosen by {how} on the inner {metric}."
+    if search.method == "race":
+        yield (
+            f"Candidates met one inner fold at a time, and were dropped once they were {CLEARLY_BEHIND} "
+            "paired standard errors behind the leader, or had deeper trees than it."
+        )
+        if search.metric in ("accuracy", "f1"):
+            yield "That was judged on log loss, or on ROC-AUC for a model whose output is no risk."
 
 
 def _periods(study: Study) -> Iterator[str]:
