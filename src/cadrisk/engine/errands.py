@@ -33,13 +33,14 @@ class Parcel:
 
     def __init__(self, content: Any) -> None:
         self.content = content
+        self._packed = b""
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpacked, (self._packed,)
 
-    @cached_property
-    def _packed(self) -> bytes:
-        return pickle.dumps(self.content, pickle.HIGHEST_PROTOCOL)
+    def pack(self) -> None:
+        """Before it waits for a worker, as this process may go on to fill its cached properties."""
+        self._packed = self._packed or pickle.dumps(self.content, pickle.HIGHEST_PROTOCOL)
 
 
 @lru_cache(maxsize=1)
@@ -74,7 +75,12 @@ class Errands:
             key = digest(function.__module__, function.__qualname__, key, self._installation)
             if kept := self.cache.get(key):
                 return lambda: kept
-        sent = self.workers.submit(_do, function, *arguments) if self.workers and not here else None
+        sent = None
+        if self.workers and not here:
+            for argument in arguments:
+                if isinstance(argument, Parcel):
+                    argument.pack()
+            sent = self.workers.submit(_do, function, *arguments)
 
         def wait() -> Done:
             if sent and not sent.exception():

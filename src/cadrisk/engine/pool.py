@@ -80,10 +80,8 @@ class Pool:
         self._idle.append(self._take())
 
     def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        return self.answer(pickle.dumps((function, arguments)))
-
-    def answer(self, request: bytes) -> Any:
         """Waits for a worker's result. Raises BrokenExecutor if the call kills one worker after another."""
+        request = pickle.dumps((function, arguments))
         for _ in range(_ATTEMPTS):
             worker = self._take()
             try:

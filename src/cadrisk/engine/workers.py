@@ -1,6 +1,5 @@
 """Where tasks run: in this process, in local workers, or on a Dask cluster."""
 
-import pickle
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent import futures
@@ -43,8 +42,8 @@ class LocalWorkers:
         self._deadly: set[str] = set()
 
     def submit(self, function: Callable[..., Any], *arguments: Any) -> futures.Future[Any]:
-        """The arguments are packed at once, as the caller may go on to fill their cached properties."""
-        return self._threads.submit(self._pool.answer, pickle.dumps((function, arguments)))
+        """The arguments are pickled when a worker is free, so they must not change until then."""
+        return self._threads.submit(self._pool.call, function, *arguments)
 
     def run(self, tasks: list[Task], data: dict[str, Data]) -> Finished:
         little = len(self._pool.started) < 2 and sum(task.cost for task in tasks) < _WORTH_STARTING
