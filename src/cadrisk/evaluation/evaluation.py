@@ -21,6 +21,7 @@ from cadrisk.stats.sample import Predicted, Sample
 
 Interval = tuple[float, float, float]  # the estimate, its low end and its high end
 MetricRows = list[tuple[Any, ...]]  # each metric's name, and then its interval
+_MOST_ROWS_TO_COPY = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +52,11 @@ class Evaluation:
         """For the cache. No result depends on the engine, and each analysis is told its own options."""
         settings = self.config.model_copy(update={"engine": None, "analyses": None})
         return fingerprint(replace(self, config=settings, _known_metrics={}))
+
+    @property
+    def can_travel(self) -> bool:
+        """Whether a copy for each worker is worth its memory."""
+        return len(self.cohort) <= _MOST_ROWS_TO_COPY
 
     @cached_property
     def tested(self) -> Array:
@@ -116,7 +122,7 @@ class Evaluation:
     def measured(self, errands: Errands) -> Self:
         """The same, with its `metrics` worked out side by side, so that no analysis works them out again."""
         parcel = Parcel(self)
-        here = not self.config.analyses  # metrics alone are not worth starting workers for
+        here = not (self.can_travel and self.config.analyses)  # metrics alone are not worth starting workers
         started = {
             model: errands.start(Evaluation._metrics_of, parcel, model, key=self.key + model, here=here)
             for model in self.predictions

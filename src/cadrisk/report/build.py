@@ -111,7 +111,7 @@ def _analyse(
     parcel = Parcel([evaluation])
     started = {}
     for name, analysis in analyses.items():
-        here = not analysis.needs_only_results
+        here = not (analysis.needs_only_results and evaluation.can_travel)
         given = all_means if here else parcel
         key = analysis.key(all_means)
         started[name] = figures.errands.start(Analysis.__call__, analysis, given, key=key, here=here)
