@@ -7,13 +7,13 @@ levels:
     - boosting:
         base: catboost_plain
         label: Shallow CatBoost
-        params: {depth: 4, iterations: 350, learning_rate: 0.03, l2_leaf_reg: 6, random_strength: 4, rsm: 0.5,
-                 border_count: 64}
+        params: {depth: 4, iterations: 210, learning_rate: 0.05, l2_leaf_reg: 6, random_strength: 4, rsm: 0.5,
+                 border_count: 64, leaf_estimation_iterations: 1}
     # Random cut points smooth the steps, as a forest does, but in log-odds, so that contributions add up.
     - random_boosting:
         base: lightgbm
         label: Randomised LightGBM
-        params: {extra_trees: true, num_leaves: 6, learning_rate: 0.03, min_child_samples: 5, subsample: 0.7,
+        params: {extra_trees: true, num_leaves: 6, learning_rate: 0.05, min_child_samples: 5, subsample: 0.7,
                  feature_fraction_bynode: 0.4, reg_lambda: 3}
-        grid: {n_estimators: [100, 200, 300]}
+        grid: {n_estimators: [60, 120, 180]}
   - [average]

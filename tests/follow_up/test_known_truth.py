@@ -54,7 +54,7 @@ def test_the_mean_risk_is_the_true_one(name):
     table, truth = world.cohort()
     settings = [*FOLLOWED, *ONE_SPLIT, "validation.test_size=0.9"]
     settings += ["models.recommended.members.logistic_spline.grid.C=[1]", "models.cox.grid.C=[1]"]
-    settings.append("models.recommended.members.random_boosting.grid.n_estimators=[200]")
+    settings.append("models.recommended.members.random_boosting.grid.n_estimators=[120]")
     if world.death_rate:
         settings.append("dataset.competing=2")
     refitter = refitter_of(table, *settings)
