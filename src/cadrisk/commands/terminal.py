@@ -43,9 +43,8 @@ class Forecast:
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock
         self._total: float | None = None
-        self._start: tuple[float, float] | None = (
-            None  # its time and the work done, until the forecast is made
-        )
+        # The queue's first time and the work done by then, until its forecast is made.
+        self._start: tuple[float, float] | None = None
 
     def __call__(self, done: float, total: float) -> None:
         if total != self._total:
