@@ -117,7 +117,7 @@ def _analyse(
         started[name] = figures.errands.start(Analysis.__call__, analysis, given, key=key, here=here)
 
     finished = {}
-    for name in sorted(analyses, key=lambda name: analyses[name].needs_only_results):
+    for name in sorted(analyses, key=lambda name: analyses[name].turn):
         log.debug("Analysing: %s", name)
         finished[name] = done = started[name]()
         if done.error:

@@ -40,6 +40,17 @@ class Analysis:
         """Whether the evaluation is all that it asks for, so that it can run in a worker."""
         return set(_asks_for(self.function)) <= {Evaluation, Study}
 
+    @property
+    def turn(self) -> int:
+        """The order that keeps every core busy.
+
+        Explanations run in this process while the workers analyse. Further fits come last, as this process
+        only waits for them, and the workers then have figures to draw too.
+        """
+        if Explainer in _asks_for(self.function):
+            return 0
+        return 1 if self.needs_only_results else 2
+
     def key(self, means: Sequence[object]) -> str:
         """For the cache: all that its section depends on."""
         given = [_pick(kind, means) for kind in _asks_for(self.function)]
