@@ -9,14 +9,15 @@ import pandas as pd
 from sklearn.ensemble import StackingClassifier
 
 from cadrisk.config.compose import compose
-from cadrisk.config.locations import UCI_TABLE, data_folder
+from cadrisk.config.locations import UCI_TABLE
+from commands import cardio_file
 from measure import CADRISK, HERE, RELEASE, develop, in_turn, process, race, released, report, with_pool
 from rivals import grid_search
 
 _SHARED_FOLDS = "validation.inner=null"
 _SAME_RISK = 1e-9
 _MOST_GIGABYTES = 1.5
-_PATIENTS = 2000  # the fewest whose folds are not repeated: the release takes minutes for each repeat
+_PATIENTS = (1500, 2000)  # the folds of the first are repeated three times
 
 
 class Command:
@@ -77,18 +78,14 @@ def ten_models():
 
 def catboost():
     """A user's run with its report. racing.py compares the two grids' log loss."""
-    what = f"models=[catboost] on {_PATIENTS:,} patients against {RELEASE}"
-    source = data_folder() / "wild/cardio_train.csv"
-    if not source.is_file():
-        report(what, "skipped: no wild/cardio_train.csv in CADRISK_DATA_DIR")
-        return
-    pd.read_csv(source, sep=";").sample(_PATIENTS, random_state=0).to_csv("cohort.csv", index=False)
-    study = ("dataset.path=cohort.csv", "dataset.target=cardio", "models=[catboost]")
-    ours = _run("catboost_today", *study)
-    theirs = _run("catboost_released", *study, path=released())
-    race(what, *in_turn(ours, theirs), 6)
-    memory = f"{ours.gigabytes:.2f} GB against {theirs.gigabytes:.2f} GB"
-    report("  peak memory", memory, "no higher", ours.gigabytes <= theirs.gigabytes)
+    for patients in _PATIENTS:
+        if path := cardio_file(rows=patients):
+            study = (f"dataset.path={path}", "dataset.target=cardio", "models=[catboost]")
+            ours = _run(f"today_{patients}", *study)
+            theirs = _run(f"released_{patients}", *study, path=released())
+            race(f"models=[catboost] on {patients:,} patients against {RELEASE}", *in_turn(ours, theirs), 6)
+            memory = f"{ours.gigabytes:.2f} GB against {theirs.gigabytes:.2f} GB"
+            report("  peak memory", memory, "no higher", ours.gigabytes <= theirs.gigabytes)
 
 
 def _models(*overrides):
