@@ -1,15 +1,18 @@
 """Refusing a parameter that an estimator does not have, or a value that it does not take."""
 
 from collections.abc import Iterable
+from importlib.util import find_spec
 from typing import Any
 
 from cadrisk.errors import UserError, suggestion
 from cadrisk.families.family import Params
-from cadrisk.families.lookup import make, parameter_names
+from cadrisk.families.lookup import family_of, make, parameter_names
 
 
 def check_parameters(path: str, candidates: Iterable[Params], key: str) -> None:
     """`key` is the setting that holds the candidates, for a message."""
+    if (extra := family_of(path).needs) and not find_spec(extra):
+        raise UserError(f"{key} needs the {extra} extra. In a clone, run: pip install '.[{extra}]'")
     known = parameter_names(path)
     for params in candidates:
         for name in params:

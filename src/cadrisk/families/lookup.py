@@ -3,7 +3,6 @@
 import inspect
 from functools import cache
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 from cadrisk.errors import UserError
@@ -44,11 +43,7 @@ def family_of(path: str) -> Family:
 @cache
 def _family(kind: type) -> Family:
     package = kind.__module__.partition(".")[0]
-    family = _BY_PACKAGE.get(package, {}).get(kind.__name__, STRANGER)
-    if family.needs and not find_spec(family.needs):
-        extra = family.needs
-        raise UserError(f"{kind.__name__} needs the {extra} extra. In a clone, run: pip install '.[{extra}]'")
-    return family
+    return _BY_PACKAGE.get(package, {}).get(kind.__name__, STRANGER)
 
 
 def parameter_names(path: str) -> frozenset[str]:
