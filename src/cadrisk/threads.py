@@ -18,11 +18,11 @@ def allowed_threads() -> int:
 
 
 @contextmanager
-def limit_threads(most: int, libraries: ThreadpoolController | None = None) -> Iterator[None]:
-    """By default, for all `libraries` that are loaded."""
+def limit_threads(most: int) -> Iterator[None]:
+    """For all the libraries that are loaded."""
     token = _allowed.set(most)
     try:
-        with (libraries or _loaded_libraries(len(sys.modules))).limit(limits=most):
+        with _loaded_libraries(len(sys.modules)).limit(limits=most):
             yield
     finally:
         _allowed.reset(token)

@@ -6,14 +6,13 @@ import warnings
 from collections import OrderedDict
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import partial
 from threading import Lock
 from typing import Any
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import has_fit_parameter
-from threadpoolctl import ThreadpoolController
 
 from cadrisk.arrays import sample_rows
 from cadrisk.engine.fits import Data, FitError, Result
@@ -52,7 +51,8 @@ class _Fitted:
 def run_task(data: Data, task: Task) -> dict[str, Result | FitError]:
     """Single-threaded wherever it runs, so that results never depend on the number of workers."""
     results: dict[str, Result | FitError] = {}
-    with limit_threads(1, _thread_pools(task.estimator)):
+    family_of(task.estimator)  # its library must be loaded for its threads to be found
+    with limit_threads(1):
         for ladder in task.ladders:
             try:
                 with warnings.catch_warnings(action="ignore"):
@@ -61,12 +61,6 @@ def run_task(data: Data, task: Task) -> dict[str, Result | FitError]:
                 reason = FitError(f"{type(error).__name__}: {' '.join(str(error).split())[:300]}")
                 results |= {candidate.key: reason for candidate in ladder}
     return results
-
-
-@cache
-def _thread_pools(estimator: str) -> ThreadpoolController:
-    family_of(estimator)  # its library must be loaded to be found
-    return ThreadpoolController()
 
 
 def _climb(data: Data, task: Task, ladder: Ladder) -> dict[str, Result]:
