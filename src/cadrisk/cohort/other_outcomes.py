@@ -24,9 +24,11 @@ def times_that_end_with(time: Array, values: dict[str, Values]) -> list[str]:
 
 def events_of(times: list[str], time: Array, values: dict[str, Values]) -> list[str]:
     """The columns of two values that say whether one of the other `times` ended with its event."""
+    if not times:
+        return []
     flags = pd.DataFrame({name: column.by_row for name, column in values.items()})
     flags = flags.loc[:, flags.nunique() == 2]
-    if not times or flags.columns.empty:
+    if flags.columns.empty:
         return []
     last_contact = np.fmax.reduce([time, *(values[name].by_row for name in times)])
     events = set()

@@ -29,6 +29,7 @@ FEWEST_AT_HORIZON = 10
 _LEAST_SHARE_AT_HORIZON = 0.05
 _FEWEST_EVENTS = 10
 _MANY_AT_ONCE = 0.05  # of the events
+_FEWEST_VISITS = 10
 _MANY_VISITS = 0.05  # of the rows
 _NEARLY_ALL = 0.9
 _SAME_HORIZON = 0.01  # five years may be counted as 1,825 days
@@ -165,7 +166,7 @@ def check_visits(times: Times, patient: Array, X: Array, dataset: DatasetConfig)
     _, first_rows, positions = np.unique(patient, return_index=True, return_inverse=True)
     first = first_rows[positions]
     later = ~np.isclose(X, X[first], equal_nan=True).all(axis=1)
-    if later.sum() < max(FEWEST_AT_HORIZON, _MANY_VISITS * len(X)) or dataset.time in dataset.confirm:
+    if later.sum() < max(_FEWEST_VISITS, _MANY_VISITS * len(X)) or dataset.time in dataset.confirm:
         return []
     if np.mean(times.time[later] == times.time[first[later]]) < _NEARLY_ALL:
         return []
