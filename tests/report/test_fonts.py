@@ -6,7 +6,7 @@ from cadrisk.report import figures, fonts
 
 def labels(figure, table):
     figure.set_size_inches(3, 1)
-    figure.text(0.1, 0.6, "AVAIL: fit ≥ 5 µg/l, возраст")
+    figure.text(0.1, 0.6, "AVAIL: Troponin ≥ 5 µg/l, возраст")
     figure.text(0.1, 0.2, "Total points", weight="bold", style="italic")
 
 

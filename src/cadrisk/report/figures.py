@@ -83,6 +83,7 @@ def _style() -> dict[str, Any]:
         "font.size": 9,
         "text.parse_math": False,  # a name with dollar signs is text
         "axes.titlesize": 9,
+        "axes.titley": 1,  # or each drawing measures the axes to place their title
         "axes.spines.top": False,
         "axes.spines.right": False,
         "axes.formatter.useoffset": False,

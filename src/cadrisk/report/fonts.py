@@ -29,7 +29,7 @@ def installed_fonts() -> list[str]:
 
 @cache
 def quick_fonts() -> list[str]:
-    """The same letters, led by an excerpt of the main font.
+    """The same letters, led by an excerpt of the main font that has no ligatures.
 
     Every PDF embeds the letters that it uses. Finding them in the whole font is a quarter of a figure's time.
     """
@@ -50,8 +50,9 @@ def quick_fonts() -> list[str]:
 def _excerpt_of(file: str) -> bytes:
     from fontTools import subset
 
-    options = subset.Options(layout_features=["*"], name_IDs=["*"], glyph_names=True, legacy_kern=True)
-    options.drop_tables += ["FFTM", "MATH"]
+    # The old table of kerning does as well as the tables of layout, which are slow to embed.
+    options = subset.Options(name_IDs=["*"], glyph_names=True, legacy_kern=True)
+    options.drop_tables += ["FFTM", "MATH", "GSUB", "GPOS", "GDEF"]
     subsetter = subset.Subsetter(options)
     subsetter.populate(unicodes=_USUAL_CHARACTERS)
     content = io.BytesIO()
