@@ -16,6 +16,8 @@ from cadrisk.errors import UserError
 from cadrisk.memory import tune_memory
 
 if TYPE_CHECKING:
+    from cadrisk.config.schema import Config
+    from cadrisk.engine.pool import Pool
     from cadrisk.store.runs import Run
 
 log = logging.getLogger("cadrisk")
@@ -135,7 +137,7 @@ def _run(args: argparse.Namespace) -> "Run | None":
         print(describe(compose(args.overrides, args.study, args.config_dir).config, args.package), end="")
         return None
     from cadrisk.commands.terminal import progress
-    from cadrisk.engine.pool import Pool, usable_cores
+    from cadrisk.engine.pool import Pool
 
     with Pool() as pool:
         if args.multirun:
@@ -144,12 +146,20 @@ def _run(args: argparse.Namespace) -> "Run | None":
             with progress() as bar:
                 return sweep(args.overrides, args.study, args.config_dir, pool, bar)
         job = compose(args.overrides, args.study, args.config_dir)
-        if (job.config.engine.workers or usable_cores()) > 1 and not job.config.engine.scheduler:
-            pool.start_one()
+        _start_workers(pool, job.config)
         from cadrisk.commands.run import run_job
 
         with progress() as bar:
             return run_job(job, args.overrides, pool, bar)
+
+
+def _start_workers(pool: "Pool", config: "Config") -> None:
+    """They import their libraries while this process imports its own."""
+    from cadrisk.engine.pool import worker_count
+
+    count = worker_count(config.engine.workers)
+    if count > 1 and not config.engine.scheduler:
+        pool.start(count, preload=["cadrisk.report.preload"] if config.analyses else [])
 
 
 def _outcome(args: argparse.Namespace) -> list[str]:

@@ -12,7 +12,7 @@ import pytest
 
 from cadrisk import Run
 from cadrisk.analyses import discrimination
-from cadrisk.engine.pool import usable_cores
+from cadrisk.engine.pool import Pool, usable_cores
 from helpers import COMMAND, LIGHT, QUICK, cadrisk, patients, read, run_file
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
@@ -84,10 +84,25 @@ def test_an_interrupted_run_carries_on(how, undisturbed):
 def test_a_dead_worker_is_replaced(undisturbed):
     process = start_and_let_it_fit()
     assert cadrisk(*STUDY, into="run").refused("Another run")
-    max(process.children(), key=lambda child: child.memory_info().rss).kill()
+    max(process.children(recursive=True), key=lambda child: child.memory_info().rss).kill()
     stderr = process.communicate()[1]
     assert process.returncode == 0, stderr
     assert predictions() == undisturbed
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the workers start one by one")
+def test_workers_that_start_together_die_alone_and_end_with_their_pool():
+    with Pool() as pool:
+        pool.start(4)
+        workers = [psutil.Process(pool.call(os.getpid)) for _ in range(4)]
+        assert len(set(workers)) == 4
+        assert [worker.ppid() for worker in workers[1:]] == [workers[0].pid] * 3
+        *dying, survivor = workers
+        for worker in dying:
+            worker.kill()
+        answered = [pool.call(os.getpid) for _ in workers]
+        assert answered[-1] == survivor.pid
+    wait_for(lambda: gone(survivor), 10)
 
 
 def test_a_full_disk_ends_plainly_and_the_run_carries_on(undisturbed):

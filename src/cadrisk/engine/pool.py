@@ -1,14 +1,18 @@
-"""Worker processes: fresh interpreters, never forks. This module is light, so they can start early.
+"""Worker processes. This module is light, so they can start early.
 
-Python's own pools import the user's script again in each worker, and lose every call when one worker dies.
+They are never forks of this process, whose libraries may have threads. Python's own pools import the user's
+script again in each worker, and lose every call when one worker dies.
 """
 
+import json
 import os
 import pickle
+import signal
+import socket
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import suppress
 from typing import Any, Self
@@ -16,6 +20,11 @@ from typing import Any, Self
 import joblib
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_ONE_THREAD["JE_ARROW_MALLOC_CONF"] = "background_thread:false"  # pandas imports Arrow
+# Windows cannot fork, and the system libraries of macOS may crash after it.
+_FORKS_SAFELY = sys.platform == "linux"
+# More workers than this would only take memory.
+_MOST_PER_CORE = 4
 # A call that kills this many workers is to blame. Fewer deaths may be bad luck.
 _ATTEMPTS = 3
 
@@ -28,40 +37,71 @@ def usable_cores() -> int:
     return joblib.cpu_count()
 
 
-class _Worker:
-    """One process that runs `cadrisk.engine.worker`. It has a session of its own, out of Ctrl-C's reach."""
+def worker_count(asked: int | None) -> int:
+    cores = usable_cores()
+    return min(asked or cores, _MOST_PER_CORE * cores)
 
-    def __init__(self) -> None:
-        search_path = os.pathsep.join(folder or os.curdir for folder in sys.path)
-        self._process: Any = subprocess.Popen(
-            [sys.executable, "-P", "-m", "cadrisk.engine.worker"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | _ONE_THREAD | {"PYTHONPATH": search_path},
-            start_new_session=True,
-        )
+
+class _Worker:
+    """The way to one process that runs `cadrisk.engine.worker`."""
+
+    def __init__(self, requests: Any, replies: Any) -> None:
+        self._requests = requests
+        self._replies = replies
 
     def ask(self, request: bytes) -> bytes:
         try:
-            pickle.dump(request, self._process.stdin)
-            self._process.stdin.flush()
-            return pickle.load(self._process.stdout)
+            pickle.dump(request, self._requests)
+            self._requests.flush()
+            return pickle.load(self._replies)
         except (OSError, EOFError, ValueError, pickle.UnpicklingError) as error:
             raise BrokenExecutor from error
 
+    def close(self) -> None:
+        for stream in (self._requests, self._replies):
+            with suppress(OSError):
+                stream.close()
+
+
+class _Team:
+    """A fresh interpreter, and the forks that it makes once it has imported the libraries for them all.
+
+    They have a session of their own, out of Ctrl-C's reach.
+    """
+
+    def __init__(self, *, forks: int = 0, preload: Sequence[str] = ()) -> None:
+        channels = [socket.socketpair() for _ in range(forks)]
+        inherited = [theirs.fileno() for _, theirs in channels]
+        search_path = os.pathsep.join(folder or os.curdir for folder in sys.path)
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "cadrisk.engine.worker", json.dumps([preload, inherited])],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | _ONE_THREAD | {"PYTHONPATH": search_path},
+            pass_fds=inherited,
+            start_new_session=True,
+        )
+        self.workers = [_Worker(self._process.stdin, self._process.stdout)]
+        for ours, theirs in channels:
+            with ours, theirs:
+                self.workers.append(_Worker(ours.makefile("wb"), ours.makefile("rb")))
+
     def kill(self) -> None:
+        if len(self.workers) > 1:
+            with suppress(ProcessLookupError):
+                os.killpg(self._process.pid, signal.SIGKILL)
         self._process.kill()
         self._process.wait()
-        for pipe in (self._process.stdin, self._process.stdout):
-            with suppress(OSError):
-                pipe.close()
+        for worker in self.workers:
+            worker.close()
 
 
 class Pool:
     """Starts a worker whenever a call finds none idle. A worker's death costs only the call that it had."""
 
     def __init__(self) -> None:
-        self.started: list[_Worker] = []
+        self.was_called = False
+        self._teams: list[_Team] = []
         self._idle: list[_Worker] = []
         self._lock = threading.Lock()
         self._closed = False
@@ -72,18 +112,28 @@ class Pool:
     def __exit__(self, *_: Any) -> None:
         with self._lock:
             self._closed = True
-        for worker in self.started:
-            worker.kill()
+        for team in self._teams:
+            team.kill()
 
-    def start_one(self) -> None:
-        """Lets a worker import its libraries while this process imports its own."""
-        self._idle.append(self._take())
+    def start(self, count: int, *, preload: Sequence[str] = ()) -> None:
+        """Start the first workers without waiting for them, unless there are some.
+
+        Args:
+            count: How many will be needed. Where they cannot share their imports, only one starts now.
+            preload: Modules that their calls will need, beyond those for fitting.
+        """
+        with self._lock:
+            if not self._teams:
+                team = _Team(forks=count - 1 if _FORKS_SAFELY else 0, preload=preload)
+                self._teams.append(team)
+                self._idle += team.workers
 
     def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """Waits for a worker's result. Raises BrokenExecutor if the call kills one worker after another."""
+        self.was_called = True
         request = pickle.dumps((function, arguments))
-        for _ in range(_ATTEMPTS):
-            worker = self._take()
+        for attempt in range(_ATTEMPTS):
+            worker = self._take(fresh=attempt > 0)  # the idle ones may have died with it
             try:
                 reply = worker.ask(request)
             except BrokenExecutor:
@@ -95,11 +145,11 @@ class Pool:
             return result
         raise BrokenExecutor
 
-    def _take(self) -> _Worker:
+    def _take(self, *, fresh: bool) -> _Worker:
         with self._lock:
             if self._closed:
                 raise BrokenExecutor
-            if self._idle:
+            if self._idle and not fresh:
                 return self._idle.pop(0)
-            self.started.append(_Worker())
-            return self.started[-1]
+            self._teams.append(_Team())
+            return self._teams[-1].workers[0]

@@ -1,6 +1,7 @@
-"""A worker of the pool: it answers the calls that arrive on its standard input."""
+"""A worker of the pool: it answers the calls that arrive on its standard input, or on a socket."""
 
 import gc
+import json
 import os
 import pickle
 import sys
@@ -10,6 +11,8 @@ from queue import SimpleQueue
 from typing import BinaryIO
 
 from cadrisk.memory import tune_memory
+
+Channel = tuple[int, int]  # the file descriptors for requests, and for replies
 
 
 def _listen(source: BinaryIO, requests: SimpleQueue[bytes]) -> None:
@@ -29,21 +32,45 @@ def _answer(request: bytes) -> bytes:
         return pickle.dumps((None, error))
 
 
-def serve() -> None:
-    replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # what a library prints must not get among the replies
+def _serve(source: BinaryIO, replies: BinaryIO) -> None:
     requests: SimpleQueue[bytes] = SimpleQueue()
-    threading.Thread(target=_listen, args=(sys.stdin.buffer, requests), daemon=True).start()
-
-    tune_memory()
-    gc.disable()  # imports make many objects and no garbage
-    import_module("cadrisk.engine.tasks")
-    gc.freeze()
-    gc.enable()
+    threading.Thread(target=_listen, args=(source, requests), daemon=True).start()
     while True:
         pickle.dump(_answer(requests.get()), replies)
         replies.flush()
 
 
+def _import(modules: list[str]) -> None:
+    gc.disable()  # imports make many objects and no garbage
+    for module in modules:
+        import_module(module)
+    gc.freeze()
+    gc.enable()
+
+
+def _fork(first: Channel, sockets: list[int]) -> Channel:
+    """Fork once for each socket. Every process returns its own channel, and closes the others.
+
+    Left open, they would hide a worker's death from the parent.
+    """
+    channels = [first, *((os.dup(socket), socket) for socket in sockets)]
+    own = next((channel for channel in channels[1:] if os.fork() == 0), first)
+    for channel in channels:
+        if channel is not own:
+            os.close(channel[0])
+            os.close(channel[1])
+    return own
+
+
+def main(preload: list[str], sockets: list[int]) -> None:
+    first = (os.dup(sys.stdin.fileno()), os.dup(sys.stdout.fileno()))
+    os.dup2(os.open(os.devnull, os.O_RDONLY), sys.stdin.fileno())
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # what a library prints must not get among the replies
+    tune_memory()
+    _import(["cadrisk.engine.tasks", *preload])
+    source, replies = _fork(first, sockets)
+    _serve(os.fdopen(source, "rb"), os.fdopen(replies, "wb"))
+
+
 if __name__ == "__main__":
-    serve()
+    main(*json.loads(sys.argv[1]))

@@ -9,7 +9,7 @@ import numpy as np
 
 from cadrisk.engine.fits import Data, FitError, Result
 from cadrisk.engine.planning import Task
-from cadrisk.engine.pool import Pool, usable_cores
+from cadrisk.engine.pool import Pool, worker_count
 from cadrisk.engine.tasks import run_task
 from cadrisk.errors import UserError
 
@@ -18,8 +18,6 @@ Finished = Iterator[tuple[Task, Results]]
 
 # Less work than this is done before a new worker would have imported its libraries.
 _WORTH_STARTING = 1.5
-# More workers than this would only take memory.
-_MOST_PER_CORE = 4
 
 
 def _failed(task: Task) -> Results:
@@ -35,21 +33,22 @@ class LocalWorkers:
     """Keeps `count` of a pool's workers busy."""
 
     def __init__(self, count: int | None, pool: Pool) -> None:
-        cores = usable_cores()
-        self.count = min(count or cores, _MOST_PER_CORE * cores)
+        self.count = worker_count(count)
         self._pool = pool
         self._threads = futures.ThreadPoolExecutor(self.count)
         self._deadly: set[str] = set()
 
     def submit(self, function: Callable[..., Any], *arguments: Any) -> futures.Future[Any]:
         """The arguments are pickled when a worker is free, so they must not change until then."""
+        self._pool.start(self.count)
         return self._threads.submit(self._pool.call, function, *arguments)
 
     def run(self, tasks: list[Task], data: dict[str, Data]) -> Finished:
-        little = len(self._pool.started) < 2 and sum(task.cost for task in tasks) < _WORTH_STARTING
+        little = not self._pool.was_called and sum(task.cost for task in tasks) < _WORTH_STARTING
         if self.count == 1 or little:
             yield from ((task, run_task(data[task.data_key], task)) for task in tasks)
         else:
+            self._pool.start(self.count)
             data = {key: _for_learners(table) for key, table in data.items()}
             running = {self._threads.submit(self._run, data[task.data_key], task): task for task in tasks}
             yield from ((running[done], done.result()) for done in futures.as_completed(running))
