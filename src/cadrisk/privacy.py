@@ -35,8 +35,10 @@ def blurred(values: Array) -> Array:
 
 def band_of(value: float, values: Array) -> tuple[float, float]:
     """The ends of the tenth of `values` that holds `value`. They are equal if a tenth shares one value."""
-    known = blurred(values[~np.isnan(values)])
-    edges = np.quantile(known, np.linspace(0, 1, 11), method="nearest")
+    known = values[~np.isnan(values)]
+    _, positions, counts = np.unique(known, return_inverse=True, return_counts=True)
+    shareable = np.where(counts[positions] >= FEW_PATIENTS, known, blurred(known))
+    edges = np.quantile(shareable, np.linspace(0, 1, 11), method="nearest")
     tenth = int(np.clip(np.searchsorted(edges, value, "right") - 1, 0, 9))
     if tenth and edges[tenth - 1] == value:
         return value, value
