@@ -33,6 +33,15 @@ def logit(risk: Array, edge: float = EDGE) -> Array:
     return np.log(risk / (1 - risk))
 
 
+def expit_in_place(log_odds: Array) -> Array:
+    """For a bootstrap's large blocks, on which scipy's takes three times as long."""
+    np.negative(log_odds, out=log_odds)
+    with np.errstate(over="ignore"):
+        np.exp(log_odds, out=log_odds)
+    log_odds += 1
+    return np.reciprocal(log_odds, out=log_odds)
+
+
 def ratio(top: Array, bottom: Array) -> Array:
     """A quotient that is NaN where it is undefined."""
     with np.errstate(divide="ignore", invalid="ignore"):

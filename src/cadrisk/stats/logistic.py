@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import entr, expit
+from scipy.special import entr
 
-from cadrisk.arrays import Array
+from cadrisk.arrays import Array, expit_in_place
 
 _EXACT = 1e-10
 # Newton's error is about the square of its last step, so this is far inside any interval's width.
@@ -31,38 +31,52 @@ class Logistic:
 
     @cached_property
     def coefficients(self) -> Array:
-        return self._newton(self.weights[:, None], np.zeros(self.design.shape[1]), _EXACT)[0]
+        start = np.zeros(self.design.shape[1])
+        return self._newton(self.weights[:, None], start, self._moments(start), _EXACT)[0]
 
     def reweighted(self, weights: Array) -> Array:
         """A row of coefficients for each column of `weights`."""
         if np.isnan(self.coefficients).any():
             return np.tile(self.coefficients, (weights.shape[1], 1))
-        return self._newton(weights, self.coefficients, _CLOSE_ENOUGH)
+        return self._newton(weights, self.coefficients, self._moments_at_fit, _CLOSE_ENOUGH)
+
+    @cached_property
+    def _of_events(self) -> Array:
+        return self.design * self.y[:, None]
 
     @cached_property
     def _products(self) -> Array:
         return (self.design[:, :, None] * self.design[:, None, :]).reshape(len(self.y), -1)
 
     def _risks(self, coefficients: Array) -> Array:
-        return expit(self.design @ coefficients.T + np.reshape(self.offset, (-1, 1)))
+        log_odds = self.design @ coefficients.T
+        log_odds += np.reshape(self.offset, (-1, 1))
+        return expit_in_place(log_odds)
 
-    def _newton(self, weights: Array, start: Array, tolerance: float) -> Array:
+    def _moments(self, coefficients: Array) -> Array:
+        """Each row's part in the score and then in the information, at one set of coefficients."""
+        risk = self._risks(coefficients[None])
+        return np.hstack([self.design * (self.y[:, None] - risk), self._products * (risk * (1 - risk))])
+
+    @cached_property
+    def _moments_at_fit(self) -> Array:
+        return self._moments(self.coefficients)
+
+    def _newton(self, weights: Array, start: Array, moments: Array, tolerance: float) -> Array:
+        """All columns of `weights` begin at `start`, which has these `moments`."""
         design = self.design
         terms = design.shape[1]
         penalty = np.eye(terms) * self.ridge
         typical_square = (design**2).mean(axis=0)
-        observed = weights.T @ (design * self.y[:, None])
         coefficients = np.tile(start, (weights.shape[1], 1))
         moving = np.arange(len(coefficients))
 
-        risk = self._risks(start[None])  # all columns start from the same risks
-        expected = weights.T @ (design * risk)
-        information = weights.T @ (self._products * (risk * (1 - risk)))
+        gradient, information = np.hsplit(weights.T @ moments, [terms])
         for _ in range(_MOST_STEPS):
             information = information.reshape(-1, terms, terms) + penalty
             singular = self._is_singular(information)
             information[singular] = np.eye(terms)
-            score = observed[moving] - expected - coefficients[moving] @ penalty
+            score = gradient - coefficients[moving] @ penalty
             step = np.linalg.solve(information, score[..., None])[..., 0]
             length = np.sqrt(step**2 @ typical_square)
             coefficients[moving] += step / np.maximum(1, length / _LONGEST_STEP)[:, None]
@@ -71,9 +85,12 @@ class Logistic:
             if not len(moving):
                 break
             risk = self._risks(coefficients[moving])
-            weighted_risk = weights[:, moving] * risk
-            expected = weighted_risk.T @ design
-            information = (weighted_risk * (1 - risk)).T @ self._products
+            weighted = weights.take(moving, axis=1)
+            observed = weighted.T @ self._of_events
+            weighted *= risk
+            gradient = observed - weighted.T @ design
+            weighted *= np.subtract(1, risk, out=risk)
+            information = weighted.T @ self._products
         coefficients[moving] = np.nan
         return coefficients
 

@@ -5,9 +5,8 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import expit
 
-from cadrisk.arrays import Array, logit, mean_of_known, ratio
+from cadrisk.arrays import Array, expit_in_place, logit, mean_of_known, ratio
 from cadrisk.stats.logistic import Logistic
 from cadrisk.stats.splines import spline_knots, spline_terms
 
@@ -137,7 +136,7 @@ class Sample:
         ranked = []
         for rows in self.original._by_risk:
             below = np.zeros((len(rows) + 1, self.weights.shape[1]))
-            np.cumsum(self.weights[rows], axis=0, out=below[1:])
+            np.cumsum(self.weights.take(rows, axis=0), axis=0, out=below[1:])
             ranked.append((self.risk[rows], below))
         return ranked
 
@@ -181,7 +180,7 @@ class Sample:
         """The observed risk at some predicted `risks`, by default each row's: a spline on the log-odds."""
         curve = self.original._curve
         design = curve.design if risks is None else self.original._spline(risks)
-        return expit(design @ self._coefficients(curve).T)
+        return expit_in_place(design @ self._coefficients(curve).T)
 
     def ici(self) -> Array:
         """The mean distance of the risks from the calibration curve.
@@ -190,8 +189,8 @@ class Sample:
         the curve moves, so the bootstrap samples lie that far from the estimate, on either side in turn.
         """
         reference = self.risk[:, None] if self.drawn_from is None else self.drawn_from._observed_risks
-        distance = np.einsum("ij,ij->j", np.abs(self._observed_risks - reference), self.weights)
-        distance = ratio(distance, self.total)
+        gaps = self._observed_risks - reference
+        distance = ratio(np.einsum("ij,ij->j", np.abs(gaps, out=gaps), self.weights), self.total)
         if self.drawn_from is None:
             return distance
         return self.drawn_from.ici() + distance * (-1) ** np.arange(len(distance))
