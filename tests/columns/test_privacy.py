@@ -117,8 +117,3 @@ def test_a_rare_level_is_scored_as_in_training_and_flagged():
         True,
         False,
     ]
-
-
-def test_a_common_value_stays_the_end_of_its_band_beside_a_rare_one():
-    values = np.r_[-0.1, np.zeros(30), np.repeat(np.arange(1.0, 15), 5)]
-    assert band_of(0, values) == (0, 0)

@@ -48,3 +48,8 @@ def test_a_band_holds_its_value(values):
     for value in values:
         low, high = band_of(value, values)
         assert low <= value <= high
+
+
+def test_a_common_value_stays_the_end_of_its_band_beside_a_rare_one():
+    values = np.r_[-0.1, np.zeros(30), np.repeat(np.arange(1.0, 15), 5)]
+    assert band_of(0, values) == (0, 0)
