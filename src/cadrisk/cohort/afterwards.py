@@ -27,7 +27,12 @@ _FEWEST_VALUES = 4
 
 
 def check_times(
-    selection: Selection, dataset: DatasetConfig, values: dict[str, Values], roles: dict[str, str]
+    selection: Selection,
+    dataset: DatasetConfig,
+    values: dict[str, Values],
+    roles: dict[str, str],
+    *,
+    can_leak: bool,
 ) -> tuple[set[str], list[Finding]]:
     """The columns that are no predictors because they are known only afterwards, and the findings.
 
@@ -36,6 +41,7 @@ def check_times(
         dataset: their settings.
         values: the columns that are not known to be predictors or patient numbers, dropped ones too.
         roles: why a column is no predictor, going by its name and its cells alone.
+        can_leak: whether a model will learn from these columns.
     """
     table = selection.table
     complete = [table.require(name, "dataset.complete_follow_up") for name in dataset.complete_follow_up]
@@ -68,7 +74,7 @@ def check_times(
     times -= dropped
     settled = {*complete, *by_name, *times, *(name for name in copies if name not in dropped)}
     if dataset.time:
-        if times:
+        if times and can_leak:
             findings.append(_about_other_outcomes([name for name in values if name in times], dataset))
         return settled, findings
 

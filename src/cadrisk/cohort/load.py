@@ -80,10 +80,10 @@ def interpret(
     if date_column:
         roles[date_column] = "date"
     certain = [*dataset.confirm, *withheld, *(column.name for column in fixed or ())]
-    identifiers, settled, unmasked = _examine_values(selection, dataset, predictors, roles, certain)
     can_leak = fixed is None and is_learned_from
-    if dataset.time and not can_leak:
-        unmasked = [finding for finding in unmasked if finding.code != "follow_up"]
+    identifiers, settled, unmasked = _examine_values(
+        selection, dataset, predictors, roles, certain, can_leak=can_leak
+    )
     findings += unmasked
 
     predictors = {column: cells for column, cells in predictors.items() if column.name not in settled}
@@ -153,6 +153,8 @@ def _examine_values(
     predictors: dict[Column, Array],
     roles: dict[str, str],
     certain: list[str],
+    *,
+    can_leak: bool,
 ) -> tuple[list[str], set[str], list[Finding]]:
     """The patient numbers, the columns that turn out to be no predictors, and the findings.
 
@@ -168,7 +170,7 @@ def _examine_values(
     settled = {finding.column for finding in about_patients}
     explained = kept | settled
     unexplained = {name: column for name, column in values.items() if name not in explained}
-    afterwards, about_time = check_times(selection, dataset, unexplained, roles)
+    afterwards, about_time = check_times(selection, dataset, unexplained, roles, can_leak=can_leak)
     return identifiers, settled | afterwards, about_patients + about_time
 
 
