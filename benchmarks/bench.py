@@ -16,6 +16,7 @@ import follow_up
 import imputation
 import intervals
 import measure
+import python_api
 import racing
 import selection
 from cadrisk.config.locations import data_folder
@@ -23,7 +24,7 @@ from cadrisk.config.locations import data_folder
 SPEED = [
     *(fitting.grid, fitting.separate_folds, fitting.catboost, fitting.ten_models),
     *(fitting.families, fitting.stack, selection.lasso_speed, imputation.imputation_speed),
-    *(everyday.everyday, exports.exports, intervals.bootstrap),
+    *(everyday.everyday, python_api.python_api, exports.exports, intervals.bootstrap),
     *(commands.warm_cache, commands.predict, commands.start_up, commands.explanations),
     *(explaining.pdp, explaining.sampling_shap, explaining.lime_stability),
     *(commands.rows, commands.columns, follow_up.follow_up_at_scale),

@@ -17,6 +17,7 @@ from rivals.uci import encode
 
 _CARDIO = "wild/cardio_train.csv"
 _SCORED_ROWS = 100_000
+_WIDE_ROWS = 3000
 _MOST_FOR_EXPLANATIONS = 15  # seconds
 _MOST_SECONDS_AT_SCALE = 300
 _MOST_GIGABYTES_AT_SCALE = 3
@@ -83,14 +84,19 @@ def rows():
 
 
 def columns():
-    random = np.random.default_rng(0)
-    table = pd.DataFrame(random.normal(size=(3000, 500)).round(2)).add_prefix("x")
-    outcome = table.iloc[:, :10].sum(axis=1) / 2 + random.logistic(size=len(table)) > 0
     for width in (50, 500):
-        path = Path(f"wide_{width}.csv")
-        table.iloc[:, :width].assign(cad=outcome).to_csv(path, index=False)
-        _, result = _default_run(path, "cad")
-        report(f"Default run, {len(table):,} rows of {width} columns", result)
+        _, result = _default_run(wide_file(columns=width), "cad")
+        report(f"Default run, {_WIDE_ROWS:,} rows of {width} columns", result)
+
+
+def wide_file(columns):
+    """A file of simulated patients, whose outcome `cad` depends on the first ten columns."""
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(size=(_WIDE_ROWS, 500)).round(2)).add_prefix("x")
+    outcome = table.iloc[:, :10].sum(axis=1) / 2 + random.logistic(size=len(table)) > 0
+    path = Path(f"wide_{columns}.csv")
+    table.iloc[:, :columns].assign(cad=outcome).to_csv(path, index=False)
+    return path
 
 
 def cardio_file(rows):
