@@ -6,6 +6,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import cadrisk as api
+from cadrisk.engine.pool import Pool
 from helpers import cadrisk, estimate, patients, read
 
 
@@ -46,3 +47,18 @@ def test_another_coding_is_refused_until_it_is_stated_and_empty_predictors_are_n
     assert done.status == 0 and "'age' has no value in any row" in done.stderr, done.stderr
     assert read("external/findings.csv").query("code == 'empty_predictor'").column.tolist() == ["age", "chol"]
     np.testing.assert_allclose(read("external/predictions.csv").risk, api.predict(trained / "run", new).risk)
+
+
+def test_workers_change_no_result_of_a_validation(trained, monkeypatch):
+    monkeypatch.setattr("cadrisk.commands.validate._FEWEST_FOR_WORKERS", 0)
+    called = []
+    call = Pool.call
+    monkeypatch.setattr(Pool, "call", lambda *arguments: called.append(1) or call(*arguments))
+
+    def results(workers):
+        folder = api.validate(trained / "run", patients(seed=9), f"engine.workers={workers}").folder
+        return {file.name: file.read_bytes() for file in [folder / "metrics.csv", *folder.glob("tables/*")]}
+
+    alone = results(1)
+    assert not called
+    assert results(2) == alone and called

@@ -21,6 +21,8 @@ from cadrisk.config.dataset import DatasetConfig, Pretest
 from cadrisk.config.overrides import split
 from cadrisk.config.schema import Config
 from cadrisk.engine.fits import digest
+from cadrisk.engine.pool import Pool
+from cadrisk.engine.queue import Engine
 from cadrisk.errors import UserError, counted
 from cadrisk.evaluation.evaluation import Evaluation
 from cadrisk.evaluation.study import told_apart
@@ -40,6 +42,8 @@ from cadrisk.store.runs import Run
 
 # With one patient in a class, a bootstrap has nothing to vary.
 _FEWEST_IN_A_CLASS = 2
+# The report on fewer rows is done before workers would have made up for their start.
+_FEWEST_FOR_WORKERS = 10_000
 
 
 def validate(
@@ -55,16 +59,17 @@ def validate(
         run: A finished run, or its folder.
         data: The other patients: a file, or a DataFrame.
         *overrides: `dataset.*` settings for `data`, such as its outcome's name or a column's coding.
-            `models=[esc_2024,given]` puts scores beside the saved model.
+            `models=[esc_2024,given]` puts scores beside the saved model. `engine.workers` limits the cores.
         model: The model's name. By default, the run's first.
         folder: Where to write the report. By default, a new folder under `outputs/`.
     """
     source = Run.open(run)
     saved = open_model(source, model)
     about_scores = [one for one in overrides if split(one)[0].partition(".")[0] == "models"]
-    about_data = [one for one in overrides if one not in about_scores]
+    about_workers = [one for one in overrides if split(one)[0] == "engine.workers"]
+    about_data = [one for one in overrides if one not in (*about_scores, *about_workers)]
     dataset, cohort = _read_as_in_training(source, saved, data, about_data)
-    config = _with_scores(about_scores, dataset, source, saved)
+    config = _settings(about_scores, about_workers, dataset, source, saved)
     recognisable = _with_all_predictors(source, saved, data, about_data) if saved.offered else cohort
     cohort = _without_training_patients(with_risks(cohort, config), recognisable, source)
     log_warnings(cohort.findings)
@@ -109,12 +114,20 @@ def _report(
     """The analyses may ask for `means`. `identity` and `more` go into the manifest."""
     cohort = evaluation.cohort
     analyses = {name: prepare(name, options, cohort) for name, options in evaluation.config.analyses.items()}
-    with claim(folder, identity) as draft:
-        figures = Figures()
+    with Pool() as pool, _engine(evaluation, pool) as engine, claim(folder, identity) as draft:
+        evaluation = evaluation.measured(engine.errands)
+        figures = Figures(engine.errands)
         title = f"External validation: predicting {cohort.outcome.label}"
         report = build_report(title, evaluation, analyses, figures, means=means)
         write_results(draft, evaluation, report, figures, kind="validation", identity=identity, **more)
     return Run.open(folder)
+
+
+def _engine(evaluation: Evaluation, pool: Pool) -> Engine:
+    """Nothing is fitted, so it only lends its local workers."""
+    settings = evaluation.config.engine
+    workers = settings.workers if len(evaluation.cohort) >= _FEWEST_FOR_WORKERS else 1
+    return Engine(settings.model_copy(update={"workers": workers, "cache": False, "scheduler": None}), pool)
 
 
 def _labels(config: Config) -> dict[str, str]:
@@ -129,11 +142,13 @@ def _without_training(config: Config) -> Config:
     return config.model_copy(update={"analyses": analyses})
 
 
-def _with_scores(overrides: Sequence[str], dataset: DatasetConfig, source: Run, saved: SavedModel) -> Config:
-    """The settings of a validation. Its models are the scores that `overrides` ask for."""
+def _settings(
+    about_scores: Sequence[str], others: Sequence[str], dataset: DatasetConfig, source: Run, saved: SavedModel
+) -> Config:
+    """Those of a validation. Its models are the scores that were asked for."""
     threshold = source.manifest["config"]["decision"]["threshold"]
-    config = compose(["dataset=file", f"decision.threshold={threshold}", *overrides]).config
-    scores = config.models if overrides else {}
+    config = compose(["dataset=file", f"decision.threshold={threshold}", *about_scores, *others]).config
+    scores = config.models if about_scores else {}
     for name, model in scores.items():
         if name == saved.name or not model.is_given:
             raise UserError(

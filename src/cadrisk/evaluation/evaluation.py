@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -21,12 +21,13 @@ from cadrisk.stats.sample import Predicted, Sample
 
 Interval = tuple[float, float, float]  # the estimate, its low end and its high end
 MetricRows = list[tuple[Any, ...]]  # each metric's name, and then its interval
-_MOST_ROWS_TO_COPY = 20_000
 
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
     """The first model leads the report."""
+
+    _MOST_ROWS_TO_COPY: ClassVar[int] = 100_000
 
     config: Config
     cohort: Cohort
@@ -56,7 +57,7 @@ class Evaluation:
     @property
     def can_travel(self) -> bool:
         """Whether a copy for each worker is worth its memory."""
-        return len(self.cohort) <= _MOST_ROWS_TO_COPY
+        return len(self.cohort) <= self._MOST_ROWS_TO_COPY
 
     @cached_property
     def tested(self) -> Array:

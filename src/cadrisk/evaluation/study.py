@@ -29,6 +29,8 @@ _FEWEST_TO_VARY = 4
 class Study(Evaluation):
     """Given and published scores have `predictions` and `labels`, but are in none of the fields below."""
 
+    _MOST_ROWS_TO_COPY = 20_000  # it has every fold's results too, and the workers still hold their tables
+
     scheme: Scheme
     models: dict[str, ModelConfig]  # with their features as the cohort's column names
     folds: dict[str, list[Fold]]
