@@ -12,6 +12,7 @@ from scipy import optimize, stats
 from scipy.special import expit, logit
 from sklearn import metrics as sk
 from sklearn.isotonic import IsotonicRegression
+from statsmodels.stats.multitest import multipletests
 
 from cadrisk.arrays import to_risks
 from cadrisk.config.schema import DecisionConfig
@@ -228,3 +229,9 @@ def test_isotonic_recalibration():
     np.testing.assert_allclose(
         decision.risks(p[:, None])[:, 0], IsotonicRegression().fit_transform(p, y), atol=0.008
     )
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_holm_is_that_of_statsmodels(seed):
+    p = np.random.default_rng(seed).choice([0.001, 0.01, 0.02, 0.04, 0.3, 0.9, np.nan], 2 + 2 * seed)
+    np.testing.assert_allclose(inference.holm(p), multipletests(p, method="holm")[1])

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 from statsmodels.stats.meta_analysis import combine_effects
-from statsmodels.stats.multitest import multipletests
 
 from cadrisk.arrays import Array, ratio
 
@@ -50,7 +49,11 @@ def bootstrap_p(draws: Array) -> float:
 
 
 def holm(p: Array) -> Array:
-    return multipletests(p, method="holm")[1]
+    """Holm's adjusted p-values. The function in statsmodels collects all garbage at each call."""
+    order = np.argsort(p)
+    adjusted = np.empty(len(p))
+    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
+    return np.minimum(adjusted, 1)
 
 
 class RandomEffects(NamedTuple):
