@@ -5,9 +5,11 @@ import pytest
 from hypothesis import settings
 from matplotlib.figure import Figure
 
+from cadrisk.memory import tune_memory
 from cadrisk.report.figures import Drawing
 from helpers import QUICK, cadrisk, patients
 
+tune_memory()  # as the command line does
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 

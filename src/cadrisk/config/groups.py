@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import deepcopy
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import hydra
@@ -23,13 +26,15 @@ def compose_groups(chosen: dict[str, str], catalogue: Catalogue) -> Tree:
     """The settings that `chosen`, as {group: name}, stands for. `${...}` is left to be resolved last."""
     for group, name in chosen.items():
         catalogue.find(group, name)
-    tree = _by_hydra(chosen, catalogue)
-    hydra_settings = tree.pop("hydra")
-    if len(catalogue.folders) > 1:  # no built-in file sets any
-        tree["hydra"] = _changed(hydra_settings, _by_hydra({}, catalogue)["hydra"])
+    if own_folders := catalogue.folders[1:]:
+        tree = _by_hydra(chosen, own_folders)
+        tree["hydra"] = _changed(tree["hydra"], _by_hydra({}, own_folders)["hydra"])
         for bookkeeping in ("runtime", "overrides"):
             tree["hydra"].pop(bookkeeping, None)
         tree["hydra"].get("job", {}).pop("override_dirname", None)
+    else:
+        files = tuple(path.read_bytes() for path in CONF.rglob("*.yaml"))
+        tree = deepcopy(_built_in(tuple(chosen.items()), files))
 
     # Hydra lets an experiment's values outlive the group they were meant for. The user's choice wins.
     for group in chosen.keys() - {"experiment"}:
@@ -42,8 +47,16 @@ def compose_groups(chosen: dict[str, str], catalogue: Catalogue) -> Tree:
     return tree | {key: selection(tree[key], key) for key in LISTS}
 
 
-def _by_hydra(chosen: dict[str, str], catalogue: Catalogue) -> Any:
-    places = [QuotedString(f"file://{folder.as_posix()}", Quote.single) for folder in catalogue.folders[1:]]
+@cache
+def _built_in(chosen: tuple[tuple[str, str], ...], files: tuple[bytes, ...]) -> Tree:
+    """Hydra is slow, and the jobs of a sweep mostly choose alike. An edit to the `files` composes again."""
+    tree = _by_hydra(dict(chosen), [])
+    del tree["hydra"]  # no built-in file sets any
+    return tree
+
+
+def _by_hydra(chosen: dict[str, str], own_folders: list[Path]) -> Any:
+    places = [QuotedString(f"file://{folder.as_posix()}", Quote.single) for folder in own_folders]
     overrides = [f"{group}={name}" for group, name in chosen.items()]
     overrides.append(f"hydra.searchpath=[{','.join(place.with_quotes() for place in places)}]")
     try:

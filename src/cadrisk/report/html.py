@@ -12,6 +12,7 @@ from cadrisk.report.tables import readable
 from cadrisk.store.tables import write_csv
 
 _PIXELS_PER_INCH = 112  # makes a figure's type as large as the page's
+_TEMPLATES = Environment(loader=PackageLoader("cadrisk.report"), autoescape=True, undefined=StrictUndefined)
 
 
 def write_report(folder: Path, report: Report, drawings: dict[str, Drawing]) -> None:
@@ -34,9 +35,6 @@ def _page(report: Report, drawings: dict[str, Drawing]) -> str:
         }
         for name, drawing in drawings.items()
     }
-    templates = Environment(
-        loader=PackageLoader("cadrisk.report"), autoescape=True, undefined=StrictUndefined
-    )
-    return templates.get_template("report.html").render(
+    return _TEMPLATES.get_template("report.html").render(
         **vars(report), images=images, readable=readable, how_to_read=HOW_TO_READ
     )

@@ -9,6 +9,7 @@ import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
+from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from itertools import count
 from pathlib import Path
@@ -112,6 +113,7 @@ def leave_findings(folder: Path, findings: Sequence[Finding]) -> None:
         write_csv(draft / "findings.csv", findings_table(findings))
 
 
+@cache
 def software() -> dict[str, str]:
     """The versions of whatever is installed that results depend on."""
     versions = {"cadrisk": cadrisk.__version__, "python": platform.python_version()}
