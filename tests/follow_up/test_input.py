@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from helpers import LIGHT, cadrisk, patients, read, run_file
+from helpers import LIGHT, cadrisk, cohort_of, patients, read, run_file
 from regressions import followed
 
 COX = (*LIGHT, "models=[cox]", "models.cox.grid.C=[1]")
@@ -120,3 +120,13 @@ def test_many_events_at_the_start_are_pointed_out():
     assert "events_at_start" not in run_file(table, *COX, *YEARS).stderr
     table.loc[:20, ["years", "cad"]] = 0, 1
     assert "events_at_start" in run_file(table, *COX, *YEARS, into="prevalent").stderr
+
+
+@pytest.mark.parametrize(
+    ("days", "said"), [(365, "1 year"), (1825, "5 years"), (1827, "5 years"), (1800, "1,800 days")]
+)
+def test_a_horizon_of_whole_years_is_named_in_years(days, said):
+    table = followed(600).eval("days = years * 365.25").drop(columns="years")
+    cohort = cohort_of(table, "dataset.time=days", f"dataset.horizon={days}")
+    assert cohort.outcome.label.endswith(f"within {said}")
+    assert cohort.outcome.horizon == days

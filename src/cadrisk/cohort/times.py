@@ -59,8 +59,17 @@ def with_horizon(outcome: Outcome, table: Table, dataset: DatasetConfig) -> Outc
     )
     if outcome.horizon is None:
         return outcome
-    label = f"{outcome.label} within {outcome.time_span()}"
+    label = f"{outcome.label} within {_as_people_say(outcome, outcome.horizon)}"
     return replace(outcome, label=label, names=(f"No {label}", label))
+
+
+def _as_people_say(outcome: Outcome, horizon: float) -> str:
+    """So many days as make whole years, with or without leap days, are called years."""
+    years = round(horizon / DAYS_IN["years"])
+    is_whole = years * 365 <= horizon <= np.ceil(years * DAYS_IN["years"])
+    if outcome.unit == "days" and is_whole:
+        return counted(years, "year")
+    return outcome.time_span()
 
 
 def at_trained_horizon(dataset: DatasetConfig, table: Table, trained: Outcome) -> DatasetConfig:
