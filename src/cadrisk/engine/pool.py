@@ -8,7 +8,6 @@ import json
 import os
 import pickle
 import signal
-import socket
 import subprocess
 import sys
 import threading
@@ -63,6 +62,14 @@ class _Worker:
                 stream.close()
 
 
+def _connection() -> tuple[_Worker, tuple[int, int]]:
+    """The way to a fork, and the fork's own ends of its two pipes."""
+    read_requests, write_requests = os.pipe()
+    read_replies, write_replies = os.pipe()
+    worker = _Worker(os.fdopen(write_requests, "wb"), os.fdopen(read_replies, "rb"))
+    return worker, (read_requests, write_replies)
+
+
 class _Team:
     """A fresh interpreter, and the forks that it makes once it has imported the libraries for them all.
 
@@ -70,21 +77,22 @@ class _Team:
     """
 
     def __init__(self, *, forks: int = 0, preload: Sequence[str] = ()) -> None:
-        channels = [socket.socketpair() for _ in range(forks)]
-        inherited = [theirs.fileno() for _, theirs in channels]
+        connections = [_connection() for _ in range(forks)]
+        channels = [channel for _, channel in connections]
+        inherited = [end for channel in channels for end in channel]
         search_path = os.pathsep.join(folder or os.curdir for folder in sys.path)
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "cadrisk.engine.worker", json.dumps([preload, inherited])],
+            [sys.executable, "-P", "-m", "cadrisk.engine.worker", json.dumps([preload, channels])],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | _ONE_THREAD | {"PYTHONPATH": search_path},
             pass_fds=inherited,
             start_new_session=True,
         )
-        self.workers = [_Worker(self._process.stdin, self._process.stdout)]
-        for ours, theirs in channels:
-            with ours, theirs:
-                self.workers.append(_Worker(ours.makefile("wb"), ours.makefile("rb")))
+        for end in inherited:
+            os.close(end)
+        first = _Worker(self._process.stdin, self._process.stdout)
+        self.workers = [first, *(worker for worker, _ in connections)]
 
     def kill(self) -> None:
         if len(self.workers) > 1:

@@ -1,4 +1,4 @@
-"""A worker of the pool: it answers the calls that arrive on its standard input, or on a socket."""
+"""A worker of the pool: it answers the calls that arrive on its standard input, or on a pipe of its own."""
 
 import gc
 import json
@@ -48,27 +48,30 @@ def _import(modules: list[str]) -> None:
     gc.enable()
 
 
-def _fork(first: Channel, sockets: list[int]) -> Channel:
-    """Fork once for each socket. Every process returns its own channel, and closes the others.
+def _fork(first: Channel, others: list[Channel]) -> Channel:
+    """Fork once for each of the `others`. Every process returns its own channel, and closes the rest.
 
     Left open, they would hide a worker's death from the parent.
     """
-    channels = [first, *((os.dup(socket), socket) for socket in sockets)]
-    own = next((channel for channel in channels[1:] if os.fork() == 0), first)
-    for channel in channels:
+    own = first
+    for channel in others:
+        if os.fork() == 0:
+            own = channel
+            break
+    for channel in [first, *others]:
         if channel is not own:
             os.close(channel[0])
             os.close(channel[1])
     return own
 
 
-def main(preload: list[str], sockets: list[int]) -> None:
+def main(preload: list[str], channels: list[Channel]) -> None:
     first = (os.dup(sys.stdin.fileno()), os.dup(sys.stdout.fileno()))
     os.dup2(os.open(os.devnull, os.O_RDONLY), sys.stdin.fileno())
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # what a library prints must not get among the replies
     tune_memory()
     _import(["cadrisk.engine.tasks", *preload])
-    source, replies = _fork(first, sockets)
+    source, replies = _fork(first, channels)
     _serve(os.fdopen(source, "rb"), os.fdopen(replies, "wb"))
 
 
