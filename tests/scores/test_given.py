@@ -144,3 +144,16 @@ def test_a_sweep_of_formulas_is_paired(no_figures):
     assert done.status == 0, done.stderr
     paired = read("sweep/tables/paired_differences.csv").set_index("metric")
     assert paired.estimate["roc_auc"] == 0 and paired.verdict["brier"] == "better"
+
+
+@pytest.mark.parametrize(
+    ("formula", "reason"),
+    [
+        ("min(age, weight)/1000", "it lacks weight."),
+        ("exp(log(age - 45) - 9)", "its formula gives no number."),
+    ],
+)
+def test_rows_without_a_risk_are_told_their_cause(formula, reason):
+    table = patients().assign(weight=np.r_[[np.nan] * 3, np.linspace(50, 110, 197)])
+    done = run_file(table, *ALONE, f"models.given.risk='{formula}'")
+    assert done.status == 0 and reason in done.stderr, done.stderr

@@ -15,7 +15,7 @@ from cadrisk.errors import UserError, counted
 from cadrisk.findings import Finding, stop
 from cadrisk.reading.dataset import open_dataset
 from cadrisk.reading.table import Table
-from cadrisk.scores.given import own_column
+from cadrisk.scores.given import given_inputs, own_column
 from cadrisk.scores.inputs import read_inputs, used_by
 from cadrisk.scores.models import published_in, risks_of, scores_in
 from cadrisk.scores.published import SCORES
@@ -89,11 +89,12 @@ def _own_columns(config: Config, table: Table) -> list[str]:
 
 def _about_unscored(name: str, rows: Array, cohort: Cohort, config: Config) -> Finding:
     model = config.models[name]
-    reason = f"{model.risk} is missing or is no number"
     if model.score:
         inputs = read_inputs(cohort, config.dataset, [model.score])
-        gaps = [key for key, values in inputs.items() if np.isnan(values[rows]).any()]
-        reason = f"it lacks {' or '.join(gaps)}"
+    else:
+        inputs = given_inputs(str(model.risk), cohort, config.dataset, key=f"models.{name}.risk")
+    gaps = [key for key, values in inputs.items() if np.isnan(values[rows]).any()]
+    reason = f"it lacks {' or '.join(gaps)}" if gaps else "its formula gives no number"
     message = (
         f"The score {name} gives no risk in {counted(rows.sum(), 'row')} ({rows.mean():.0%}), the first on "
         f"line {cohort.table.lines[rows][0]}, as {reason}. They are left out for every model."

@@ -73,6 +73,12 @@ def given_risks(risk: str, cohort: Cohort, dataset: DatasetConfig, *, key: str) 
     return np.clip(risks, 0, 1)
 
 
+def given_inputs(risk: str, cohort: Cohort, dataset: DatasetConfig, *, key: str) -> dict[str, Array]:
+    """The values of each column that `risk` reads."""
+    _, names = _parse(_quoted(risk, cohort.table))
+    return {name: read_source(cohort, dataset, name, wanted_by=key)[1] for name in names}
+
+
 def _quoted(risk: str, table: Table) -> str:
     """The formula, with backticks around the table's odd names where the user left them out."""
     if name := table.find(risk):
