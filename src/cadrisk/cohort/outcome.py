@@ -15,6 +15,7 @@ from cadrisk.privacy import FEW_PATIENTS
 from cadrisk.reading.table import Table
 from cadrisk.reading.text import level_keys, natural, spelling, words
 
+DAYS_IN = {"days": 1.0, "weeks": 7.0, "months": 365.25 / 12, "years": 365.25}
 # An outcome with more common values than this is a measurement, and no guess at its classes is of use.
 _MOST_VALUES = 10
 
@@ -47,6 +48,14 @@ class Outcome:
         amount = f"{self.horizon if time is None else time:,.6g}"
         unit = re.sub(r"s\b", "", self.unit, count=1) if amount == "1" else self.unit
         return f"{amount} {unit}"
+
+    def as_people_say(self, time: float) -> str:
+        """As `time_span`, but days that make whole years, with or without leap days, are called years."""
+        years = round(time / DAYS_IN["years"])
+        is_whole = years * 365 <= time <= np.ceil(years * DAYS_IN["years"])
+        if self.unit == "days" and is_whole:
+            return counted(years, "year")
+        return self.time_span(time)
 
 
 @dataclass(frozen=True)

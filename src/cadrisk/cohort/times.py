@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from cadrisk.arrays import Array
-from cadrisk.cohort.outcome import Outcome, matches
+from cadrisk.cohort.outcome import DAYS_IN, Outcome, matches
 from cadrisk.cohort.questions import extended, setting
 from cadrisk.config.dataset import DatasetConfig
 from cadrisk.errors import UserError, counted, listing
@@ -17,7 +17,6 @@ from cadrisk.reading.table import Table
 from cadrisk.reading.text import level_keys, words
 from cadrisk.stats.survival import CENSORED, COMPETING, EVENT, still_followed
 
-DAYS_IN = {"days": 1.0, "weeks": 7.0, "months": 365.25 / 12, "years": 365.25}
 _UNIT_WORDS = {
     "days": ("d", "day", "days"),
     "weeks": ("wk", "wks", "week", "weeks"),
@@ -59,17 +58,8 @@ def with_horizon(outcome: Outcome, table: Table, dataset: DatasetConfig) -> Outc
     )
     if outcome.horizon is None:
         return outcome
-    label = f"{outcome.label} within {_as_people_say(outcome, outcome.horizon)}"
+    label = f"{outcome.label} within {outcome.as_people_say(outcome.horizon)}"
     return replace(outcome, label=label, names=(f"No {label}", label))
-
-
-def _as_people_say(outcome: Outcome, horizon: float) -> str:
-    """So many days as make whole years, with or without leap days, are called years."""
-    years = round(horizon / DAYS_IN["years"])
-    is_whole = years * 365 <= horizon <= np.ceil(years * DAYS_IN["years"])
-    if outcome.unit == "days" and is_whole:
-        return counted(years, "year")
-    return outcome.time_span()
 
 
 def at_trained_horizon(dataset: DatasetConfig, table: Table, trained: Outcome) -> DatasetConfig:

@@ -10,8 +10,7 @@ from typing import Any
 
 from cadrisk.cohort.cohort import Cohort
 from cadrisk.cohort.load import interpret
-from cadrisk.cohort.outcome import spelled_classes
-from cadrisk.cohort.times import DAYS_IN
+from cadrisk.cohort.outcome import DAYS_IN, spelled_classes
 from cadrisk.columns.column import Column
 from cadrisk.columns.roles import REASONS
 from cadrisk.config.compose import dataset_settings

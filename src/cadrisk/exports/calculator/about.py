@@ -37,7 +37,7 @@ def parts(saved: SavedModel) -> list[str]:
         return [f"Grade {name}" if name.isdigit() else name for name in saved.outcome.names]
     if saved.outcome.horizon:
         times = [saved.outcome.horizon * part / QUESTIONS for part in range(1, QUESTIONS + 1)]
-        return [f"Within {saved.outcome.time_span(time)}" for time in times]
+        return [f"Within {saved.outcome.as_people_say(time)}" for time in times]
     return []
 
 
