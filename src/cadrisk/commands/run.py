@@ -69,7 +69,7 @@ def run_job(
     start = time.perf_counter()
     config = job.config
     if all(model.is_given for model in config.models.values()):
-        return validate_scores(job, overrides, frame)
+        return validate_scores(job, overrides, pool, frame)
     cohort, scheme = _checked(job, frame)
     analyses = {name: prepare(name, options, cohort) for name, options in config.analyses.items()}
     log.info(

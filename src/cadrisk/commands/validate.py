@@ -82,15 +82,17 @@ def validate(
     validates = source.manifest["identity"]
     identity = digest(validates, saved.name, cohort.digest, *about_scores)
     folder = new_folder("validation") if folder is None else Path(folder)
-    return _report(evaluation, folder, identity, means=[source], validates=validates)
+    with Pool() as pool:
+        return _report(evaluation, folder, identity, pool, means=[source], validates=validates)
 
 
-def validate_scores(job: Job, overrides: Sequence[str], frame: pd.DataFrame | None = None) -> Run:
+def validate_scores(job: Job, overrides: Sequence[str], pool: Pool, frame: pd.DataFrame | None = None) -> Run:
     """Run a study whose models all learn nothing.
 
     Args:
         job: Its settings.
         overrides: As typed, for the manifest.
+        pool: The workers for its report.
         frame: The patients, in place of the dataset's file.
     """
     config = _without_training(job.config)
@@ -105,16 +107,23 @@ def validate_scores(job: Job, overrides: Sequence[str], frame: pd.DataFrame | No
     predictions = predict_scores(config, cohort)
     evaluation = Evaluation(config, cohort, predictions, told_apart(_labels(config)), cohort.findings)
     identity = digest(config.model_dump(exclude={"engine"}), cohort.digest, cadrisk.__version__)
-    return _report(evaluation, job.folder or new_folder(config.name), identity, overrides=list(overrides))
+    folder = job.folder or new_folder(config.name)
+    return _report(evaluation, folder, identity, pool, overrides=list(overrides))
 
 
 def _report(
-    evaluation: Evaluation, folder: Path, identity: str, *, means: Sequence[object] = (), **more: Any
+    evaluation: Evaluation,
+    folder: Path,
+    identity: str,
+    pool: Pool,
+    *,
+    means: Sequence[object] = (),
+    **more: Any,
 ) -> Run:
     """The analyses may ask for `means`. `identity` and `more` go into the manifest."""
     cohort = evaluation.cohort
     analyses = {name: prepare(name, options, cohort) for name, options in evaluation.config.analyses.items()}
-    with Pool() as pool, _engine(evaluation, pool) as engine, claim(folder, identity) as draft:
+    with _engine(evaluation, pool) as engine, claim(folder, identity) as draft:
         evaluation = evaluation.measured(engine.errands)
         figures = Figures(engine.errands)
         title = f"External validation: predicting {cohort.outcome.label}"
