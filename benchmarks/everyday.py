@@ -9,7 +9,7 @@ import pandas as pd
 
 from cadrisk.config.locations import UCI_TABLE
 from commands import cardio_file
-from measure import CADRISK, HERE, RELEASE, ROUNDS, Usage, process, released, report
+from measure import CADRISK, HERE, RELEASE, ROUNDS, Usage, process, released, report, side_by_side
 
 
 def everyday():
@@ -57,7 +57,7 @@ def _compare(what, usages, target):
     ratio = theirs.seconds / ours.seconds
     report(
         f"{what}, against {RELEASE}",
-        f"{ours.seconds:.3g} s against {theirs.seconds:.3g} s: {ratio:.2f}x; "
+        f"{side_by_side(ours.seconds, theirs.seconds)}; "
         f"{ours.gigabytes:.2f} against {theirs.gigabytes:.2f} GB",
         f"at least {target}x, in no more memory",
         ratio >= target and ours.gigabytes <= theirs.gigabytes,

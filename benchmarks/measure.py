@@ -119,6 +119,9 @@ def report(what, result, target="", met=True):
         missed.append(what)
 
 
+def side_by_side(ours, theirs):
+    return f"{ours:.3g} s against {theirs:.3g} s: {theirs / ours:.2f}x"
+
+
 def race(what, ours, theirs, target):
-    result = f"{ours:.3g} s against {theirs:.3g} s: {theirs / ours:.2f}x"
-    report(what, result, f"at least {target}x", theirs / ours >= target)
+    report(what, side_by_side(ours, theirs), f"at least {target}x", theirs / ours >= target)

@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from commands import cardio_file
-from measure import HERE, RELEASE, ROUNDS, process, released, report
+from measure import HERE, RELEASE, ROUNDS, process, released, report, side_by_side
 
 _PATIENTS = (1000, 35_000)  # to develop the model on; it is then used on as many others
 
@@ -30,8 +30,7 @@ def _compare(cohort):
     ours = pd.DataFrame(rounds[HERE]).median()
     theirs = pd.DataFrame(rounds[released()]).median()
     for call in ours.index:
-        result = f"{ours[call]:.3g} s against {theirs[call]:.3g} s: {theirs[call] / ours[call]:.2f}x"
-        report(f"API {call}, {cohort}, against {RELEASE}", result)
+        report(f"API {call}, {cohort}, against {RELEASE}", side_by_side(ours[call], theirs[call]))
 
 
 def _seconds_of_calls(path):
