@@ -7,6 +7,7 @@ import logging
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -250,17 +251,32 @@ def _arguments(argv: Sequence[str]) -> argparse.Namespace:
     return parser.parse_args(argv)
 
 
-def _execute(args: argparse.Namespace) -> int:
-    try:
-        finished = args.function(args)
-        if finished is None:
-            return 0
-        from cadrisk.commands.terminal import show
+def _execute(argv: Sequence[str]) -> int:
+    args = _arguments(argv)
+    log.handlers = [_Stderr()]
+    log.propagate = False
+    log.setLevel(logging.DEBUG if args.verbose else logging.INFO)
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    finished = args.function(args)
+    if finished is None:
+        return 0
+    from cadrisk.commands.terminal import show
 
-        show(finished)
-        return 1 if finished.failures else 0
+    show(finished)
+    return 1 if finished.failures else 0
+
+
+def main(argv: Sequence[str] | None = None, *, ctrl_c: CtrlC | None = None) -> int:
+    """Run the command line `argv`, by default that of the process, and return its exit status."""
+    try:
+        with ctrl_c or nullcontext():
+            return _execute(sys.argv[1:] if argv is None else argv)
+    except KeyboardInterrupt:
+        print("Interrupted. The same command carries on from the fits that were finished.", file=sys.stderr)
+        return 130
     except UserError as error:
-        log.error(error, exc_info=args.verbose)
+        log.error(error, exc_info=log.isEnabledFor(logging.DEBUG))
         return 2
     except OSError as error:
         is_full = error.errno in _DISK_FULL
@@ -268,39 +284,16 @@ def _execute(args: argparse.Namespace) -> int:
         if is_full:
             remedy = "Free some space; the same command then carries on."
         place = error.filename or "Cannot write"
-        log.error("%s: %s. %s", place, error.strerror or error, remedy, exc_info=args.verbose)
+        log.error(
+            "%s: %s. %s", place, error.strerror or error, remedy, exc_info=log.isEnabledFor(logging.DEBUG)
+        )
         return 1 if is_full else 2
-
-
-def main(argv: Sequence[str] | None = None) -> int:
-    """Run the command line `argv`, by default that of the process, and return its exit status."""
-    try:
-        args = _arguments(sys.argv[1:] if argv is None else argv)
-        log.handlers = [_Stderr()]
-        log.propagate = False
-        log.setLevel(logging.DEBUG if args.verbose else logging.INFO)
-        if hasattr(sys.stdout, "reconfigure"):
-            sys.stdout.reconfigure(errors="backslashreplace")
-        return _execute(args)
-    except KeyboardInterrupt:
-        return _interrupted()
-
-
-def _interrupted() -> int:
-    print("Interrupted. The same command carries on from the fits that were finished.", file=sys.stderr)
-    return 130
 
 
 def program() -> int:
     """`main` as a process of its own."""
-    ctrl_c = CtrlC()
     tune_memory()
     try:
-        return main()
-    except Exception:
-        if not ctrl_c.was_pressed:
-            raise
-        return _interrupted()  # a library failed in its own clean-up
+        return main(ctrl_c=CtrlC())
     finally:
-        ctrl_c.ignore()
         gc.freeze()
