@@ -51,6 +51,18 @@ def test_the_outcome_and_a_risk_are_enough_even_if_it_is_dropped_or_perfect():
     assert estimate("run", "specificity") == pytest.approx((table.iloc[::2, 1] < 15).mean())
 
 
+@pytest.mark.parametrize(
+    ("settings", "is_warned"),
+    [(BESIDE, True), ((*BESIDE, "decision.threshold=0.2"), False), (ALONE, False)],
+)
+def test_the_table_of_performance_says_when_thresholds_differ(settings, is_warned):
+    done = run_file(scored(), *settings, "models.given.risk=percent/100", "models.given.label=Theirs")
+    assert done.status == 0, done.stderr
+    html = Path("run/report.html").read_text("utf-8")
+    assert ("The threshold is fixed at 0.5 for Theirs." in html) == is_warned
+    assert ("do not show which model is better" in html) == is_warned
+
+
 def test_a_score_changes_nothing_for_a_learned_model_and_shares_its_folds(no_figures):
     table = scored().assign(percent=lambda rows: rows.percent / 2 + 50 * rows.cad)  # it would count as a leak
     analyses = "analyses=[comparison,sample_size,importance,stacking,cost,complete_case]"

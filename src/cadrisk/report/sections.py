@@ -10,6 +10,7 @@ from cadrisk.evaluation.evaluation import Evaluation, Interval
 from cadrisk.evaluation.records import folds_table, spread_table
 from cadrisk.evaluation.study import Study
 from cadrisk.findings import Finding, findings_table
+from cadrisk.scores.wording import unlike_thresholds
 from cadrisk.store.models import SavedModel
 from cadrisk.words import in_words
 
@@ -29,14 +30,15 @@ def performance(evaluation: Evaluation) -> Section:
     metrics = list(dict.fromkeys(evaluation.metrics["metric"]))
     by_model = evaluation.metrics.set_index(["model", "metric"])
     models = list(evaluation.labels)
+    caption = ["Performance in patients that the model had not seen, with 95% intervals."]
+    caption += unlike_thresholds(evaluation.config, evaluation.labels)
     exhibits: list[Exhibit] = []
     for first in range(0, len(models), _MODELS_ACROSS_A_PAGE):
         columns: dict[str, object] = {"metric": metrics}
         for model in models[first : first + _MODELS_ACROSS_A_PAGE]:
             columns |= interval(evaluation.labels[model], by_model.loc[model].reindex(metrics).to_numpy().T)
         name = f"performance_{len(exhibits) + 1}" if exhibits else "performance"
-        caption = "Performance in patients that the model had not seen, with 95% intervals."
-        exhibits.append(Exhibit(name, caption, pd.DataFrame(columns)))
+        exhibits.append(Exhibit(name, " ".join(caption), pd.DataFrame(columns)))
     text = []
     if evaluation.cohort.times:
         text.append(

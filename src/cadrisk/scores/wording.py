@@ -32,6 +32,21 @@ def told(config: Config) -> list[str]:
     return sentences
 
 
+def unlike_thresholds(config: Config, labels: dict[str, str]) -> list[str]:
+    """Sentences for a table of the models in `labels`, if their thresholds keep them from being compared."""
+    if isinstance(config.decision.threshold, float):
+        return []
+    fixed = {name: threshold_of(model, config) for name, model in scores_in(config).items()}
+    if len({fixed.get(name) for name in labels}) == 1:
+        return []
+    which = in_words([f"{threshold:g} for {labels[name]}" for name, threshold in fixed.items()])
+    return [
+        f"The threshold is fixed at {which}.",
+        "Sensitivity, specificity and the other measures of positive and negative calls are therefore taken "
+        "at different thresholds, and do not show which model is better.",
+    ]
+
+
 def told_mapping(mapping: Pretest, scores: Iterable[str]) -> str:
     """Where the inputs of some published `scores` come from, as a list within a sentence."""
     used = used_by(scores)
