@@ -4,7 +4,7 @@ import gc
 
 # Python's default of a few hundred has it search the libraries' objects for garbage again and again.
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
-_LARGEST_REUSED_BYTES = 4_000_000
+_LARGEST_REUSED_BYTES = 24_000_000  # enough for the pixels of a figure
 
 
 def tune_memory() -> None:
