@@ -137,18 +137,19 @@ def _run(args: argparse.Namespace) -> "Run | None":
     if args.cfg:
         print(describe(compose(args.overrides, args.study, args.config_dir).config, args.package), end="")
         return None
-    from cadrisk.commands.terminal import progress
     from cadrisk.engine.pool import Pool
 
     with Pool() as pool:
         if args.multirun:
             from cadrisk.commands.sweep import sweep
+            from cadrisk.commands.terminal import progress
 
             with progress() as bar:
                 return sweep(args.overrides, args.study, args.config_dir, pool, bar)
         job = compose(args.overrides, args.study, args.config_dir)
         _start_workers(pool, job.config)
         from cadrisk.commands.run import run_job
+        from cadrisk.commands.terminal import progress
 
         with progress() as bar:
             return run_job(job, args.overrides, pool, bar)

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from cadrisk.config import overrides as grammar
 from cadrisk.config.catalogue import GROUPS, LISTS, Catalogue, Tree, merge, merge_model, selection
+from cadrisk.config.complaints import explain
 from cadrisk.config.dataset import DatasetConfig
 from cadrisk.config.groups import compose_groups
 from cadrisk.config.references import protect_text, resolve
@@ -94,21 +95,6 @@ def dataset_settings(overrides: Sequence[str], base: Tree | None = None) -> Data
         return DatasetConfig.model_validate(tree)
     except ValidationError as error:
         raise UserError(explain(error, "dataset")) from error
-
-
-def explain(error: ValidationError, prefix: str = "") -> str:
-    """Pydantic's complaint in one line, about the run's setting and not a model's copy of it."""
-    first, *others = sorted(error.errors(), key=lambda problem: problem["loc"][:1] == ("models",))
-    keys = [str(part) for part in first["loc"] if "[" not in str(part)]
-    place = ".".join([prefix, *keys]).strip(".") or "Config"
-    if first["type"] == "value_error":
-        return f"{place}: {first['ctx']['error']}"
-    if first["type"] == "too_short":
-        return f"{place} is empty. List at least one."
-    message = f"{place}: {first['msg']}"
-    if "literal[" in str(first["loc"][-1:]) and others:
-        message += f" or a number ({others[0]['msg'].lower()})"
-    return message if first["type"] == "missing" else f"{message}, not {first['input']!r}."
 
 
 def _read_overrides(overrides: Sequence[str]) -> tuple[list[Tree], list[tuple[str, str]]]:

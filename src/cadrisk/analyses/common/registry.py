@@ -11,7 +11,7 @@ from pydantic import ConfigDict, ValidationError, create_model
 from cadrisk.analyses.common.groups import groups_by
 from cadrisk.analyses.common.section import Section
 from cadrisk.cohort.cohort import Cohort
-from cadrisk.config.compose import explain
+from cadrisk.config.complaints import explain
 from cadrisk.engine.fingerprint import fingerprint
 from cadrisk.errors import UserError
 from cadrisk.evaluation.evaluation import Evaluation
