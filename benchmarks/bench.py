@@ -41,7 +41,7 @@ if __name__ == "__main__":
         raise SystemExit(f"There is no benchmark {unknown.pop()}. Choose from: {' '.join(BENCHMARKS)}")
     os.environ["CADRISK_DATA_DIR"] = str(data_folder().resolve())
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        os.environ["CADRISK_CACHE_DIR"] = folder
         for benchmark in [BENCHMARKS[name] for name in sys.argv[1:]] or DEFAULT:
+            os.environ["CADRISK_CACHE_DIR"] = tempfile.mkdtemp(dir=folder)  # none may find another's fits
             benchmark()
     raise SystemExit(bool(measure.missed))
